@@ -1,0 +1,60 @@
+// One step of a dot product, of any kind, and the promotion of its sum.
+#pragma once
+
+#include <span>
+
+#include "lpmac/arith/spec.hpp"
+#include "lpmac/support/random.hpp"
+
+namespace lpmac {
+
+// The formats in which one operand and its block scale reach the multipliers.
+struct InputFormats {
+  Format element;
+  Format scale;
+};
+
+// The keys of a dot-product unit, resolved into what a step needs.
+struct StepRule {
+  StepRule(const DotSpec& dot, const AccumulatorSpec& accumulator, const InputFormats& a,
+           const InputFormats& b);
+
+  DotSpec dot;
+  InputFormats a;  // after widening to dot.operand_format
+  InputFormats b;
+  Rounder accumulator;
+  Rounder product;
+  int alignment_bits;  // F: the fraction bits that alignment keeps
+};
+
+// One multiplier's inputs. The scales count only where the step applies them.
+struct Lane {
+  float a = 0;
+  float b = 0;
+  float a_scale = 1;
+  float b_scale = 1;
+};
+
+// Events at each place where the data path rounds.
+struct StageCounts {
+  EventCounts a, b, products, accumulator, promotion, epilogue;
+
+  StageCounts& operator+=(const StageCounts& other);
+  bool operator==(const StageCounts&) const = default;
+};
+
+// Which output, and which of its steps, is being computed.
+struct StepContext {
+  Dice dice;
+  std::size_t position = 0;  // of the step's first product in the reduction plan
+  StageCounts& counts;
+};
+
+// The running sum after one step. `c` and the result are values of the accumulator's format.
+double step(const StepRule& rule, std::span<const Lane> lanes, double c, StepContext& context);
+
+// x × scale + y, rounded once: a promotion, or with a scale of 1 a plain addition.
+double multiply_add(const Rounder& round, double x, float scale, double y, EventCounts& counts,
+                    std::uint32_t draw);
+
+}  // namespace lpmac

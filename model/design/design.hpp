@@ -1,0 +1,28 @@
+// A design: everything that one design file says about a MAC array.
+#pragma once
+
+#include <string>
+
+#include "lpmac/design/machine.hpp"
+#include "lpmac/gemm/numerics.hpp"
+
+namespace lpmac {
+
+// What a design file says about itself. It is not inherited through `extends`.
+struct About {
+  std::string name;
+  std::string description;
+  std::string evidence;  // silicon, peer-model or documented; empty once a numeric key is changed
+  std::string source;
+};
+
+struct Design {
+  About about;
+  Numerics numerics;
+  Machine machine;
+};
+
+// Throws InputError, naming the keys at fault, if they contradict each other.
+void validate(const Design& design);
+
+}  // namespace lpmac

@@ -1,0 +1,36 @@
+// The software engines: `reference`, which is the specification, and `fast`, with the same bits.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "lpmac/gemm/datapath.hpp"
+
+namespace lpmac {
+
+enum class Kernel : std::uint8_t { reference, fast };
+
+// What a computation met, and how it ran.
+struct Tally {
+  StageCounts counts;             // the same on every engine
+  std::uint64_t steps = 0;        // of all outputs
+  std::uint64_t scalar_steps = 0;  // those that took the reference's path
+
+  Tally& operator+=(const Tally& other);
+};
+
+// Advances `sums` over `positions` of the reduction plan, which begin and end on its windows.
+// `a` and `b` cover the tile's rows and columns over those positions, less any padding.
+void accumulate(Kernel kernel, const Datapath& path, const Quantized& a, const Quantized& b,
+                Range positions, Sums& sums, Tally& tally);
+
+struct Product {
+  Matrix<double> d;
+  Tally tally;
+};
+
+// The whole of D = A·B + C, on every allowed thread. `c` is M×N, or empty for zero.
+Product multiply(Kernel kernel, const Numerics& numerics, const Quantized& a, const Quantized& b,
+                 const Matrix<double>& c);
+
+}  // namespace lpmac

@@ -1,0 +1,37 @@
+// Every design key that affects bits.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "lpmac/arith/spec.hpp"
+#include "lpmac/gemm/epilogue.hpp"
+#include "lpmac/quant/spec.hpp"
+
+namespace lpmac {
+
+struct Numerics {
+  OperandSpec a;
+  OperandSpec b;
+  DotSpec dot;
+  AccumulatorSpec accumulator;
+  PromotionSpec promotion;
+  std::vector<Stage> epilogue;
+  std::uint64_t seed = 0;
+
+  // Whether a promotion multiplies by scales.
+  [[nodiscard]] bool scales_at_promotion() const;
+  // Whether there is a wide accumulator.
+  [[nodiscard]] bool promotes() const;
+
+  [[nodiscard]] Format accumulator_format() const;
+  [[nodiscard]] Format sum_format() const;     // what the epilogue receives
+  [[nodiscard]] Format output_format() const;  // holds every value of D
+
+  bool operator==(const Numerics&) const = default;
+};
+
+// Throws InputError, naming the keys at fault, if they contradict each other.
+void validate(const Numerics& numerics);
+
+}  // namespace lpmac

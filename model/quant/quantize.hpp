@@ -1,0 +1,22 @@
+// From an operand as given to elements and scales.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "lpmac/quant/quantized.hpp"
+#include "lpmac/tensor/load.hpp"
+
+namespace lpmac {
+
+// Chooses scales and rounds. `counts.non_finite` also counts elements that were so already.
+Quantized quantize(const Tensor& values, const OperandSpec& spec, Side side, std::uint64_t seed,
+                   EventCounts& counts);
+
+// Takes elements and scales as they are. Throws InputError unless they fit `spec` exactly.
+Quantized adopt(const GivenOperand& given, const OperandSpec& spec, Side side);
+
+// What a given operand is worth. The design's block is the first guess at that of its scales.
+Tensor real_values(const GivenOperand& given, const OperandSpec& spec, Side side);
+
+}  // namespace lpmac

@@ -1,0 +1,18 @@
+// NumPy's .npy files.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "lpmac/tensor/tensor.hpp"
+
+namespace lpmac {
+
+// NumPy saves most one-byte floats without their type; `raw_format` says what such bytes are.
+Tensor read_npy(const std::filesystem::path& path, const std::optional<Format>& raw_format = {});
+
+// Writes float32, and returns how many values had to be rounded for that.
+std::size_t write_npy(const std::filesystem::path& path, const Shape& shape,
+                      std::span<const double> values);
+
+}  // namespace lpmac

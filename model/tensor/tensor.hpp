@@ -1,0 +1,67 @@
+// A read-only view of users' data in the format and layout in which it was stored.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "lpmac/formats/format.hpp"
+#include "lpmac/support/files.hpp"
+#include "lpmac/tensor/matrix.hpp"
+
+namespace lpmac {
+
+using Shape = std::vector<std::size_t>;
+
+std::string shape_text(const Shape& shape);  // "3x4"
+
+// How one element is stored.
+struct Storage {
+  Format format;
+  int bits = 32;  // 4 (the even element in the low nibble), 8, 16, 32 or 64
+  bool big_endian = false;
+};
+
+// Copies share the bytes. As a matrix, the last axis is the columns and the others are the rows.
+class Tensor {
+ public:
+  // Row-major. Throws InputError if `data` is not exactly as long as the shape needs.
+  Tensor(SharedBytes data, Storage storage, Shape shape);
+  explicit Tensor(Matrix<float> values);
+  explicit Tensor(Matrix<double> values);
+
+  [[nodiscard]] const Shape& shape() const { return shape_; }
+  [[nodiscard]] const Format& format() const { return storage_.format; }
+  [[nodiscard]] std::size_t rows() const;
+  [[nodiscard]] std::size_t cols() const { return shape_.empty() ? 1 : shape_.back(); }
+  [[nodiscard]] std::size_t size() const { return rows() * cols(); }
+
+  // The axes in reverse order.
+  [[nodiscard]] Tensor transposed() const;
+  // A scalar, vector or matrix stretched to rows × cols by NumPy's rules, or InputError.
+  [[nodiscard]] Tensor broadcast(std::size_t rows, std::size_t cols) const;
+
+  [[nodiscard]] double at(std::size_t row, std::size_t col) const;
+
+  // A block's values. Reading as float is exact if fp32 holds format(), and rounds otherwise.
+  template <class T>
+  [[nodiscard]] Matrix<T> read(Range rows, Range cols) const;
+  template <class T>
+  [[nodiscard]] Matrix<T> read() const {
+    return read<T>({0, rows()}, {0, cols()});
+  }
+
+ private:
+  [[nodiscard]] std::size_t row_offset(std::size_t row) const;
+  [[nodiscard]] double element(std::size_t offset) const;
+
+  SharedBytes data_;
+  Storage storage_;
+  Shape shape_;
+  Shape strides_;                                  // in elements
+  std::shared_ptr<const std::vector<double>> table_;  // the value of each code of a narrow format
+};
+
+}  // namespace lpmac
