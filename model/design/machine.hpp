@@ -1,8 +1,9 @@
-// The design keys that affect timing and never bits.
+// The design keys that affect timing and never bits. docs/timing.md defines their effect.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 namespace lpmac {
 
@@ -12,15 +13,49 @@ struct ArraySpec {
   std::size_t rows = 32;
   std::size_t cols = 32;
   Dataflow dataflow = Dataflow::ws;
+  std::size_t count = 1;
+  double clock_ghz = 1;
+  std::optional<std::size_t> pipeline_depth;  // none: as pipeline_depth() derives it
+  bool overlap_folds = true;
+  bool overlap_drain = true;
+  std::size_t promotion_cycles = 2;
+  std::size_t scale_cycles = 1;
+  std::size_t accumulator_bytes = 512 << 10;  // of each array
+  std::size_t accumulator_buffers = 2;
+  std::size_t epilogue_rate = 32;  // outputs a cycle, for each array
+
+  bool operator==(const ArraySpec&) const = default;
 };
 
 struct MemorySpec {
   double dram_bytes_per_cycle = 64;
+  std::size_t dram_latency = 100;
+  std::size_t burst_bytes = 2048;
+  std::size_t outstanding_requests = 16;
+  std::size_t scratchpad_bytes = 4 << 20;
+  std::size_t banks = 64;
+  std::size_t bank_bytes = 64;  // through each port in a cycle
+  std::size_t ports = 2;
+  std::size_t buffers = 2;
+
+  bool operator==(const MemorySpec&) const = default;
+};
+
+// The user's choice of tile. The sizes left open are chosen for each layer.
+struct TileSpec {
+  std::optional<std::size_t> m;
+  std::optional<std::size_t> n;
+  std::optional<std::size_t> k;
+
+  bool operator==(const TileSpec&) const = default;
 };
 
 struct Machine {
   ArraySpec array;
   MemorySpec memory;
+  TileSpec tile;
+
+  bool operator==(const Machine&) const = default;
 };
 
 }  // namespace lpmac

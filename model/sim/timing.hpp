@@ -1,0 +1,90 @@
+// What a simulation measures: cycles by unit and cause, and traffic by level.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace lpmac {
+
+// What a unit does in a cycle. Every state between `busy` and `idle` is a cause of stalls.
+enum class State : std::uint8_t {
+  busy,
+  fill,
+  hazard,
+  promotion,
+  scale,
+  dram,
+  scratchpad,
+  spill,
+  writeback,
+  buffer,
+  idle,
+};
+inline constexpr std::array<std::string_view, 11> state_names = {
+    "busy",       "fill",  "hazard",    "promotion", "scale", "dram",
+    "scratchpad", "spill", "writeback", "buffer",    "idle"};
+
+enum class Unit : std::uint8_t { dma, array, scale, promotion, writeback, dram, scratchpad };
+inline constexpr std::array<std::string_view, 7> unit_names = {
+    "dma", "array", "scale", "promotion", "writeback", "dram", "scratchpad"};
+
+struct UnitCycles {
+  std::array<std::uint64_t, state_names.size()> by_state{};
+
+  std::uint64_t& operator[](State state) { return by_state[static_cast<std::size_t>(state)]; }
+  std::uint64_t operator[](State state) const { return by_state[static_cast<std::size_t>(state)]; }
+  [[nodiscard]] std::uint64_t total() const;
+  [[nodiscard]] std::uint64_t stalled() const {
+    return total() - (*this)[State::busy] - (*this)[State::idle];
+  }
+
+  void add(const UnitCycles& other, std::uint64_t times = 1);
+  bool operator==(const UnitCycles&) const = default;
+};
+
+// Of one layer, or of several added up.
+struct Timing {
+  std::uint64_t macs = 0;
+  std::uint64_t cycles = 0;            // from the first request to the last write
+  std::uint64_t compute_cycles = 0;    // of the busiest array, had it never waited for memory
+  std::uint64_t bandwidth_cycles = 0;  // of the busiest of DRAM, scratchpad and epilogue
+  std::uint64_t sram_a_reads = 0;      // elements
+  std::uint64_t sram_b_reads = 0;
+  std::uint64_t sram_read_bytes = 0;
+  std::uint64_t sram_write_bytes = 0;
+  std::uint64_t spill_bytes = 0;  // out and back in; also among the two above
+  std::uint64_t dram_read_bytes = 0;
+  std::uint64_t dram_write_bytes = 0;
+  std::uint64_t a_bytes = 0;  // as stored, with scales and zero points
+  std::uint64_t b_bytes = 0;
+  std::uint64_t c_bytes = 0;
+  std::uint64_t d_bytes = 0;
+
+  // These depend on the design's size and clock, which can differ between layers.
+  double peak_macs = 0;  // what the arrays could have done in `cycles`
+  double seconds = 0;
+  double compute_seconds = 0;
+  double bandwidth_seconds = 0;
+
+  // The arrays, their scale and promotion units, and the scratchpad's ports are each added up.
+  std::array<UnitCycles, unit_names.size()> units{};
+
+  UnitCycles& operator[](Unit unit) { return units[static_cast<std::size_t>(unit)]; }
+  const UnitCycles& operator[](Unit unit) const { return units[static_cast<std::size_t>(unit)]; }
+
+  [[nodiscard]] std::uint64_t dram_bytes() const { return dram_read_bytes + dram_write_bytes; }
+  [[nodiscard]] std::uint64_t footprint_bytes() const {
+    return a_bytes + b_bytes + c_bytes + d_bytes;
+  }
+  [[nodiscard]] double utilization() const;
+  [[nodiscard]] double tflops() const;
+  [[nodiscard]] std::string_view bound() const;  // compute, bandwidth or capacity
+
+  // Adds `other` as if it ran `times` times afterwards. Throws InputError if a count overflows.
+  void add(const Timing& other, std::uint64_t times = 1);
+  bool operator==(const Timing&) const = default;
+};
+
+}  // namespace lpmac

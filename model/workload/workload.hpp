@@ -1,0 +1,63 @@
+// Workloads: lists of layers, from the command line or from traces. docs/traces.md has the formats.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lpmac/design/keys.hpp"
+#include "lpmac/tensor/generate.hpp"
+#include "lpmac/tensor/load.hpp"
+
+namespace lpmac {
+
+// The operands of one product: A is M×K, B is K×N and C is M×N.
+struct LayerTensors {
+  GivenOperand a;
+  GivenOperand b;
+  std::optional<Tensor> c = {};
+};
+
+struct Layer {
+  std::string name;
+  std::size_t m = 1;
+  std::size_t n = 1;
+  std::size_t k = 1;
+  std::size_t batch = 1;   // independent products of this size, such as attention heads
+  std::size_t repeat = 1;  // how often the layer runs; it is computed once
+  std::vector<LayerTensors> tensors = {};  // one for each product; none: the data is generated
+  std::vector<Setting> overrides = {};     // of the design, for this layer alone
+
+  [[nodiscard]] std::uint64_t macs() const { return m * n * k * batch * repeat; }
+};
+
+struct Workload {
+  std::string name;
+  std::vector<Layer> layers;
+  DataSpec data = {};  // for the layers without tensors
+  std::vector<std::string> warnings = {};
+};
+
+// Throws InputError if a size is zero or past the limits.
+void validate(const Layer& layer);
+
+// From "MxNxK".
+Layer gemm_layer(std::string_view size);
+
+// Stretches C to M×N. Throws InputError, with the shapes, if they do not fit together.
+Layer tensor_layer(std::string name, GivenOperand a, GivenOperand b, const std::optional<Tensor>& c,
+                   bool transpose_b);
+
+// A shipped trace by name, or a file (relative to `folder`): a TOML trace or a SCALE-Sim table.
+Workload read_trace(std::string_view name_or_file, const std::filesystem::path& folder = {});
+
+std::vector<std::string> trace_names();
+
+// `design` with the layer's overrides, validated.
+Design layer_design(const Design& design, const Layer& layer);
+
+}  // namespace lpmac
