@@ -7,9 +7,6 @@ find_package(nlohmann_json REQUIRED)
 find_package(TBB REQUIRED)
 find_package(tomlplusplus REQUIRED)
 
-# The serial build is preferred: the threaded one starts threads as soon as it is loaded.
-find_library(LPMAC_OPENBLAS openblas PATH_SUFFIXES openblas-serial REQUIRED)
-find_path(LPMAC_OPENBLAS_INCLUDE cblas.h PATH_SUFFIXES openblas-serial openblas REQUIRED)
-add_library(openblas INTERFACE IMPORTED)
-target_link_libraries(openblas INTERFACE ${LPMAC_OPENBLAS})
-target_include_directories(openblas INTERFACE ${LPMAC_OPENBLAS_INCLUDE})
+# The float64 products call the BLAS from our own threads. Debian's serial BLIS allows that and
+# starts no threads of its own; its serial OpenBLAS has no locks.
+find_library(LPMAC_BLAS blis PATH_SUFFIXES blis-serial REQUIRED)

@@ -9,12 +9,12 @@
 namespace lpmac {
 
 enum class Encoding : std::uint8_t {
-  ieee,              // the top exponent holds the infinities and NaNs
-  fn,                // no infinity; NaN when every exponent and fraction bit is set
-  fnuz,              // no infinity and no -0, whose code is NaN
-  finite,            // neither infinity nor NaN
-  power,             // an unsigned power of two without zero; NaN when every bit is set
-  signed_integer,    // two's complement
+  ieee,            // the top exponent holds the infinities and NaNs
+  fn,              // no infinity; NaN when every exponent and fraction bit is set
+  fnuz,            // no infinity and no -0, whose code is NaN
+  finite,          // neither infinity nor NaN
+  power,           // an unsigned power of two without zero; NaN when every bit is set
+  signed_integer,  // two's complement
   unsigned_integer,
 };
 

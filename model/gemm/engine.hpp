@@ -12,8 +12,8 @@ enum class Kernel : std::uint8_t { reference, fast };
 
 // What a computation met, and how it ran.
 struct Tally {
-  StageCounts counts;             // the same on every engine
-  std::uint64_t steps = 0;        // of all outputs
+  StageCounts counts;              // the same on every engine
+  std::uint64_t steps = 0;         // of all outputs
   std::uint64_t scalar_steps = 0;  // those that took the reference's path
 
   Tally& operator+=(const Tally& other);

@@ -8,7 +8,8 @@
 
 namespace lpmac {
 
-// A float64 product, before C and the epilogue. It depends on the operands alone, so sweeps share it.
+// A float64 product, before C and the epilogue. It depends on the operands alone, so sweeps share
+// it.
 struct ExactProduct {
   Matrix<double> values;
   double magnitude = 0;  // the sum of |a·b| over all products

@@ -33,13 +33,16 @@ class Names {
       : what_(std::move(what)), rows_(std::move(rows)) {}
 
   [[nodiscard]] T parse(std::string_view text) const {
-    const auto row = std::find_if(rows_.begin(), rows_.end(), [name = lower(trim(text))](const Row& r) { return r.first == name; });
+    const auto row =
+        std::find_if(rows_.begin(), rows_.end(),
+                     [name = lower(trim(text))](const Row& r) { return r.first == name; });
     if (row == rows_.end()) reject_name(what_, text, all());
     return row->second;
   }
 
   [[nodiscard]] const std::string& operator[](const T& value) const {
-    return std::find_if(rows_.begin(), rows_.end(), [&](const Row& r) { return r.second == value; })->first;
+    return std::find_if(rows_.begin(), rows_.end(), [&](const Row& r) { return r.second == value; })
+        ->first;
   }
 
   [[nodiscard]] std::vector<std::string> all() const {

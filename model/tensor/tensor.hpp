@@ -60,7 +60,7 @@ class Tensor {
   SharedBytes data_;
   Storage storage_;
   Shape shape_;
-  Shape strides_;                                  // in elements
+  Shape strides_;                                     // in elements
   std::shared_ptr<const std::vector<double>> table_;  // the value of each code of a narrow format
 };
 

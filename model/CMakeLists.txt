@@ -1,0 +1,23 @@
+# The layers, in order: each may use only those above it.
+lpmac_layer(support PUBLIC fmt::fmt PRIVATE Boost::iostreams TBB::tbb)
+lpmac_layer(formats USES support PRIVATE hwy::hwy)
+lpmac_layer(arith USES formats PRIVATE Boost::headers)
+lpmac_layer(tensor USES formats PRIVATE nlohmann_json::nlohmann_json)
+lpmac_layer(quant USES tensor)
+lpmac_layer(gemm USES arith quant PRIVATE hwy::hwy ${LPMAC_BLAS})
+
+lpmac_layer(design USES gemm PRIVATE tomlplusplus::tomlplusplus)
+lpmac_embed(lpmac_design preset_files ${PROJECT_SOURCE_DIR}/configs/presets/*.toml)
+
+lpmac_layer(workload USES design)
+
+lpmac_layer(study USES workload)
+
+lpmac_layer(report USES study PUBLIC nlohmann_json::nlohmann_json)
+
+lpmac_layer(cli USES report PRIVATE Boost::program_options)
+
+add_executable(lpmac cli/main.cpp)
+target_link_libraries(lpmac PRIVATE lpmac_cli)
+target_compile_definitions(lpmac PRIVATE LPMAC_VERSION="${PROJECT_VERSION}")
+set_target_properties(lpmac PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

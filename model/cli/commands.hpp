@@ -1,0 +1,15 @@
+// The subcommands, one a file.
+#pragma once
+
+#include "lpmac/cli/command.hpp"
+
+namespace lpmac::cli {
+
+Command cast_command();
+Command check_command();
+Command designs_command();
+Command formats_command();
+Command quantize_command();
+Command run_design_command();
+
+}  // namespace lpmac::cli

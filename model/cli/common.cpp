@@ -1,0 +1,62 @@
+#include "lpmac/cli/common.hpp"
+
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "lpmac/design/file.hpp"
+#include "lpmac/report/json.hpp"
+#include "lpmac/report/table.hpp"
+#include "lpmac/support/error.hpp"
+#include "lpmac/tensor/npy.hpp"
+
+namespace lpmac::cli {
+
+Options design_options() {
+  return {{"design", "NAME|FILE", "a preset (see `lpmac designs`) or a design file"},
+          {"set", "KEY=VALUE", "change a design key (see `lpmac designs --keys`)", true}};
+}
+
+std::vector<Setting> settings_from(const Arguments& arguments) {
+  std::vector<Setting> settings;
+  for (const std::string& text : arguments.all("set")) {
+    settings.push_back(at_place("--set", [&] { return parse_setting(text); }));
+  }
+  return settings;
+}
+
+Design design_from(const Arguments& arguments, const std::string& name) {
+  const LoadedDesign loaded = read_design(name, settings_from(arguments));
+  validate(loaded.design);
+  for (const std::string& warning : loaded.warnings) warn(warning);
+  return loaded.design;
+}
+
+void print_record(const Arguments& arguments, const Record& record) {
+  std::cout << (arguments.has("json") ? json_document(record) : list_text(record));
+}
+
+void print_records(const Arguments& arguments, const std::string& name,
+                   const std::vector<Record>& records) {
+  std::cout << (arguments.has("json") ? json_document(Json{{name, to_json(records)}})
+                                      : table_text(records));
+}
+
+void print_exact_records(const Arguments& arguments, const std::string& name,
+                         std::vector<Record> records) {
+  if (arguments.has("json")) return print_records(arguments, name, records);
+  for (Record& record : records) {
+    for (auto& field : record) field.second = value_text(field.second);
+  }
+  std::cout << (records.size() == 1 ? list_text(records.front()) : table_text(records));
+}
+
+void write_out(const Arguments& arguments, const Shape& shape, std::span<const double> values) {
+  if (!arguments.has("out")) return;
+  const std::size_t rounded = write_npy(arguments.text("out"), shape, values);
+  if (rounded != 0) {
+    warn(fmt::format("{} holds float32, so {} of its values are rounded", arguments.text("out"),
+                     rounded));
+  }
+}
+
+}  // namespace lpmac::cli

@@ -1,0 +1,34 @@
+// Options and output that several commands share.
+#pragma once
+
+#include <span>
+
+#include "lpmac/cli/command.hpp"
+#include "lpmac/study/record.hpp"
+#include "lpmac/tensor/tensor.hpp"
+
+namespace lpmac::cli {
+
+// --design and --set.
+Options design_options();
+std::vector<Setting> settings_from(const Arguments& arguments);
+
+// `name` with --set applied, validated. Warns of settings that have no effect.
+Design design_from(const Arguments& arguments, const std::string& name);
+inline Design design_from(const Arguments& arguments) {
+  return design_from(arguments, arguments.text("design"));
+}
+
+// As JSON with --json, else as text. In JSON the records are a list called `name`.
+void print_record(const Arguments& arguments, const Record& record);
+void print_records(const Arguments& arguments, const std::string& name,
+                   const std::vector<Record>& records);
+
+// The same, but text has every digit, and a lone record has a field a line.
+void print_exact_records(const Arguments& arguments, const std::string& name,
+                         std::vector<Record> records);
+
+// Writes float32 values to the file of --out, if there is one. Warns if that rounds any.
+void write_out(const Arguments& arguments, const Shape& shape, std::span<const double> values);
+
+}  // namespace lpmac::cli

@@ -1,0 +1,51 @@
+#include <iostream>
+
+#include "lpmac/cli/commands.hpp"
+#include "lpmac/cli/common.hpp"
+#include "lpmac/design/file.hpp"
+#include "lpmac/report/json.hpp"
+#include "lpmac/report/key_reference.hpp"
+
+namespace lpmac::cli {
+namespace {
+
+std::vector<Record> preset_records() {
+  std::vector<Record> records;
+  for (const std::string& name : preset_names()) {
+    const About about = load_design(name).about;
+    records.push_back(
+        {{"name", name}, {"evidence", about.evidence}, {"description", about.description}});
+  }
+  return records;
+}
+
+int run_designs(const Arguments& arguments) {
+  const bool json = arguments.has("json");
+  if (arguments.has("keys") && json) {
+    print_records(arguments, "keys", key_records());
+  } else if (arguments.has("keys")) {
+    std::cout << key_reference();
+  } else if (arguments.positionals.empty() && !arguments.has("design") && !arguments.has("set")) {
+    print_records(arguments, "designs", preset_records());
+  } else {
+    const Design design = arguments.positionals.empty()
+                              ? design_from(arguments)
+                              : design_from(arguments, arguments.positionals.front());
+    std::cout << (json ? json_document(record_of(design)) : design_toml(design));
+  }
+  return exit_success;
+}
+
+}  // namespace
+
+Command designs_command() {
+  return {"designs",
+          "List the presets, or print one design with every key resolved.",
+          "[NAME|FILE] [--set KEY=VALUE]...",
+          "lpmac designs h100-e4m3 --set accumulator.fraction_bits=16",
+          design_options() + Options{{"keys", "", "describe every design key"}},
+          1,
+          run_designs};
+}
+
+}  // namespace lpmac::cli

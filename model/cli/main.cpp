@@ -1,0 +1,71 @@
+#include <iostream>
+
+#include "lpmac/cli/commands.hpp"
+#include "lpmac/report/table.hpp"
+#include "lpmac/support/error.hpp"
+
+namespace lpmac::cli {
+namespace {
+
+std::vector<Command> commands() {
+  std::vector<Command> all;
+  all.push_back(run_design_command());
+  all.push_back(check_command());
+  all.push_back(designs_command());
+  all.push_back(cast_command());
+  all.push_back(quantize_command());
+  all.push_back(formats_command());
+  return all;
+}
+
+std::string overview() {
+  std::vector<std::vector<std::string>> rows;
+  for (const Command& command : commands()) rows.push_back({"  " + command.name, command.summary});
+  return "Bits, cycles and gates of a low-precision MAC array, from one design file.\n\n"
+         "Usage: lpmac COMMAND [OPTIONS]\n\n" +
+         aligned_text(rows) + "\n`lpmac COMMAND --help` has the options and an example.\n";
+}
+
+int dispatch(const std::vector<std::string>& words) {
+  if (words.empty()) {
+    std::cerr << overview();
+    return exit_bad_input;
+  }
+  const std::string& first = words.front();
+  if (first == "--help" || first == "-h" || first == "help") {
+    std::cout << overview();
+    return exit_success;
+  }
+  if (first == "--version") {
+    std::cout << "lpmac " LPMAC_VERSION "\n";
+    return exit_success;
+  }
+  std::vector<std::string> names;
+  for (const Command& command : commands()) {
+    if (command.name == first) return run_command(command, {words.begin() + 1, words.end()});
+    names.push_back(command.name);
+  }
+  reject_name("command", first, names);
+}
+
+int fail(int status, const char* message) {
+  std::cerr << "lpmac: " << message << '\n';
+  return status;
+}
+
+}  // namespace
+}  // namespace lpmac::cli
+
+int main(int argc, char** argv) {
+  namespace cli = lpmac::cli;
+  try {
+    const int status = cli::dispatch({argv + 1, argv + argc});
+    return std::cout.flush() ? status : cli::fail(cli::exit_failure, "cannot write the result");
+  } catch (const lpmac::InputError& error) {
+    return cli::fail(cli::exit_bad_input, error.what());
+  } catch (const std::bad_alloc&) {
+    return cli::fail(cli::exit_failure, "out of memory");
+  } catch (const std::exception& error) {
+    return cli::fail(cli::exit_failure, error.what());
+  }
+}

@@ -1,0 +1,55 @@
+#include "lpmac/cli/work.hpp"
+
+#include "lpmac/support/error.hpp"
+
+namespace lpmac::cli {
+namespace {
+
+GivenOperand operand_from(const Arguments& arguments, const std::string& name) {
+  GivenOperand operand = load_operand(arguments.text(name));
+  if (arguments.has(name + "-scale")) operand.scales = load_tensor(arguments.text(name + "-scale"));
+  return operand;
+}
+
+void refuse_without(const Arguments& arguments, const std::vector<std::string>& options,
+                    std::string_view needed) {
+  for (const std::string& option : options) {
+    if (arguments.has(option)) throw InputError("--{} needs {}", option, needed);
+  }
+}
+
+}  // namespace
+
+Options work_options() {
+  return {{"a", "T", "A, MxK: FILE.npy or FILE.safetensors:NAME"},
+          {"b", "T", "B, KxN"},
+          {"c", "T", "C, MxN or a row of N"},
+          {"transpose-b", "", "take B as NxK, as a linear layer stores it"},
+          {"a-scale", "T", "the block scales of an A that is already quantised"},
+          {"b-scale", "T", "likewise for B"},
+          {"gemm", "MxNxK", "generate the operands"},
+          {"data", "KIND", "normal (default), uniform or outliers"},
+          {"seed", "S", "the seed of generated data"}};
+}
+
+Workload work_from(const Arguments& arguments) {
+  const bool tensors = arguments.has("a") || arguments.has("b");
+  if (tensors == arguments.has("gemm")) {
+    throw InputError("give the work as either --a T --b T or --gemm MxNxK");
+  }
+  if (tensors) {
+    refuse_without(arguments, {"data", "seed"}, "generated data, not --a and --b");
+    const auto c =
+        arguments.has("c") ? std::optional(load_tensor(arguments.text("c"))) : std::nullopt;
+    return {"gemm",
+            {tensor_layer("gemm", operand_from(arguments, "a"), operand_from(arguments, "b"), c,
+                          arguments.has("transpose-b"))}};
+  }
+  refuse_without(arguments, {"c", "transpose-b", "a-scale", "b-scale"}, "--a and --b");
+  return {"gemm",
+          {at_place("--gemm", [&] { return gemm_layer(arguments.text("gemm")); })},
+          {distribution_names().parse(arguments.text_or("data", "normal")),
+           static_cast<std::uint64_t>(arguments.integer_or("seed", 0, 0, INT64_MAX))}};
+}
+
+}  // namespace lpmac::cli

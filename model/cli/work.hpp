@@ -1,0 +1,12 @@
+// The WORK of a command line: tensors, or a size with generated data.
+#pragma once
+
+#include "lpmac/cli/command.hpp"
+#include "lpmac/workload/workload.hpp"
+
+namespace lpmac::cli {
+
+Options work_options();
+Workload work_from(const Arguments& arguments);
+
+}  // namespace lpmac::cli

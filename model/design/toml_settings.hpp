@@ -1,0 +1,16 @@
+// TOML as a flat list of settings, so that files go through the same setter as --set.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lpmac/design/keys.hpp"
+
+namespace lpmac {
+
+// Keys are dotted and in lower case, a list's items are joined by commas, and each place is
+// "`source`:line". Throws InputError on bad syntax, or a key that is given twice.
+std::vector<Setting> toml_settings(std::string_view text, const std::string& source);
+
+}  // namespace lpmac

@@ -1,0 +1,20 @@
+// Rounding the elements of a tensor.
+#pragma once
+
+#include <span>
+
+#include "lpmac/formats/round.hpp"
+#include "lpmac/support/random.hpp"
+
+namespace lpmac {
+
+// As `rounder`, but `counts.non_finite` also counts a value that was not finite to begin with.
+double round_element(const Rounder& rounder, double value, const Dice& dice, Stream stream,
+                     EventCounts& counts);
+
+// round_element on a run of one row, in place and vectorised. `dice` is that of the first value.
+// fp32 must hold the rounded values.
+void round_many(const Rounder& rounder, std::span<float> values, Dice dice, Stream stream,
+                EventCounts& counts);
+
+}  // namespace lpmac

@@ -1,0 +1,74 @@
+#include "lpmac/gemm/datapath.hpp"
+
+#include <algorithm>
+
+#include "lpmac/support/error.hpp"
+#include "lpmac/support/parallel.hpp"
+
+namespace lpmac {
+namespace {
+
+InputFormats input_formats(const OperandSpec& operand) {
+  return {operand.format, operand.scale.block ? operand.scale.format : fp32};
+}
+
+}  // namespace
+
+Datapath::Datapath(const Numerics& numerics, std::size_t k)
+    : numerics(numerics),
+      rule(numerics.dot, numerics.accumulator, input_formats(numerics.a),
+           input_formats(numerics.b)),
+      plan(numerics.dot, numerics.accumulator.promote_every, k),
+      wide{numerics.promotion.format, numerics.promotion.rounding},
+      promotes(numerics.promotes()),
+      scales_at_promotion(numerics.scales_at_promotion()) {}
+
+Sums Datapath::start(Range rows, Range cols, const Matrix<double>& c, StageCounts& counts) const {
+  Sums sums{Matrix<double>(rows, cols), {}, {}};
+  if (promotes) sums.wide = Matrix<double>(rows, cols);
+  if (plan.slices() > 1) sums.total = Matrix<double>(rows, cols);
+  if (c.empty() || has_stage(numerics.epilogue, Stage::Kind::bias)) return sums;
+
+  const bool unscaled = has_stage(numerics.epilogue, Stage::Kind::dequantize);
+  const Rounder& round = promotes ? wide : rule.accumulator;
+  EventCounts& events = promotes ? counts.promotion : counts.accumulator;
+  Matrix<double>& first = promotes ? sums.wide : sums.narrow;
+  for (std::size_t row = rows.begin; row < rows.end; ++row) {
+    for (std::size_t col = cols.begin; col < cols.end; ++col) {
+      if (unscaled && c(row, col) != 0) {
+        throw InputError(
+            "C cannot join sums that are not yet scaled; put a bias stage after "
+            "dequantize in epilogue.stages");
+      }
+      const Dice dice{numerics.seed, row, col};
+      first(row, col) = round(c(row, col), events, dice.draw(Stream::entry));
+    }
+  }
+  return sums;
+}
+
+void Datapath::finish(const Quantized& a, const Quantized& b, const Matrix<double>& c,
+                      const Sums& sums, Matrix<double>& d, StageCounts& counts) const {
+  const FloatEnvironment environment;
+  const Matrix<double>& wide_sums = plan.slices() > 1 ? sums.total : sums.wide;
+  const Matrix<double>& last = promotes ? wide_sums : sums.narrow;
+  const bool scales = has_stage(numerics.epilogue, Stage::Kind::dequantize) && plan.k() != 0;
+  const Range cols = last.cols();
+  for (std::size_t row = last.rows().begin; row < last.rows().end; ++row) {
+    std::copy_n(last.row(row, cols).begin(), cols.size(), d.row(row, cols).begin());
+    for (std::size_t col = cols.begin; col < cols.end && !numerics.epilogue.empty(); ++col) {
+      const EpilogueInputs inputs{
+          scales ? promotion_scale(a, row, 0) * promotion_scale(b, 0, col) : 1,
+          c.empty() ? 0 : c(row, col),
+          {numerics.seed, row, col}};
+      d(row, col) = run_epilogue(numerics.epilogue, d(row, col), inputs, counts.epilogue);
+    }
+  }
+}
+
+float Datapath::promotion_scale(const Quantized& operand, std::size_t row, std::size_t col) const {
+  if (numerics.dot.scaling != Scaling::promotion) return operand.tensor_scale;
+  return operand.tensor_scale * operand.block_scale(row, col);
+}
+
+}  // namespace lpmac

@@ -1,0 +1,64 @@
+#include "lpmac/gemm/engine.hpp"
+
+#include "lpmac/gemm/reference.hpp"
+#include "lpmac/support/parallel.hpp"
+
+namespace lpmac {
+namespace {
+
+struct TileShape {
+  std::size_t rows;
+  std::size_t cols;
+};
+
+// Large tiles spread the cost of packing operands, but every thread needs a few of them.
+TileShape tile_shape(std::size_t m, std::size_t n) {
+  TileShape tile{256, 512};
+  const auto wanted = static_cast<std::size_t>(4 * (thread_limit() - 1));
+  while (ceil_div(m, tile.rows) * ceil_div(n, tile.cols) < wanted && tile.rows > 32) {
+    (tile.cols > tile.rows ? tile.cols : tile.rows) /= 2;
+  }
+  return tile;
+}
+
+}  // namespace
+
+Tally& Tally::operator+=(const Tally& other) {
+  counts += other.counts;
+  steps += other.steps;
+  scalar_steps += other.scalar_steps;
+  return *this;
+}
+
+void accumulate(Kernel /*kernel*/, const Datapath& path, const Quantized& a, const Quantized& b,
+                Range positions, Sums& sums, Tally& tally) {
+  const FloatEnvironment environment;
+  const std::size_t steps = sums.narrow.values().size() * (positions.size() / path.plan.lanes());
+  tally.steps += steps;
+  tally.scalar_steps += steps;
+  Reference(path, a, b, tally.counts).accumulate(positions, sums);
+}
+
+Product multiply(Kernel kernel, const Numerics& numerics, const Quantized& a, const Quantized& b,
+                 const Matrix<double>& c) {
+  const Datapath path(numerics, a.elements.cols().size());
+  const Range rows = a.elements.rows();
+  const Range cols = b.elements.cols();
+  const TileShape tile = tile_shape(rows.size(), cols.size());
+  const std::size_t across = ceil_div(cols.size(), tile.cols);
+
+  Product product{Matrix<double>(rows, cols), {}};
+  std::vector<Tally> tallies(ceil_div(rows.size(), tile.rows) * across);
+  parallel_for(tallies.size(), [&](std::size_t index) {
+    Tally tally;
+    Sums sums = path.start(rows.piece(index / across, tile.rows),
+                           cols.piece(index % across, tile.cols), c, tally.counts);
+    accumulate(kernel, path, a, b, {0, path.plan.padded_k()}, sums, tally);
+    path.finish(a, b, c, sums, product.d, tally.counts);
+    tallies[index] = tally;
+  });
+  for (const Tally& tally : tallies) product.tally += tally;
+  return product;
+}
+
+}  // namespace lpmac

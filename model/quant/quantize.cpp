@@ -1,0 +1,143 @@
+#include "lpmac/quant/quantize.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "lpmac/formats/round_many.hpp"
+#include "lpmac/quant/scales.hpp"
+#include "lpmac/support/error.hpp"
+#include "lpmac/support/parallel.hpp"
+
+namespace lpmac {
+namespace {
+
+// Turns rows of `operand.elements` from given values into elements.
+class RowQuantizer {
+ public:
+  RowQuantizer(const OperandSpec& spec, Side side, std::uint64_t seed, Quantized& operand)
+      : spec_(spec),
+        rounder_(spec.rounder()),
+        stream_(side == Side::a ? Stream::a : Stream::b),
+        seed_(seed),
+        operand_(operand) {
+    // The range of an element then depends on its block, so clamp_codes enforces it.
+    if (own_range())
+      rounder_.format = integer_format(fp32.precision() + 1, spec.format.fraction_bits);
+  }
+
+  void run(std::size_t row, EventCounts& counts) {
+    const std::span<float> values = operand_.elements.row(row, operand_.elements.cols());
+    if (spec_.scale.block) divide_by_scales(row, values, counts);
+    round_many(rounder_, values, {seed_, row, 0}, stream_, counts);
+    if (own_range()) clamp_codes(row, values, counts);
+  }
+
+  // For values that float does not hold: they are rounded once, from float64.
+  void run_wide(std::size_t row, const Tensor& given, EventCounts& counts) {
+    const Matrix<double> values = given.read<double>({row, row + 1}, operand_.elements.cols());
+    for (std::size_t col = 0; col < values.cols().size(); ++col) {
+      operand_.elements(row, col) = static_cast<float>(
+          round_element(rounder_, values(row, col), {seed_, row, col}, stream_, counts));
+    }
+  }
+
+ private:
+  [[nodiscard]] bool own_range() const {
+    return spec_.scale.block && (spec_.scale.zero_point || spec_.scale.symmetric);
+  }
+
+  void divide_by_scales(std::size_t row, std::span<float> values, EventCounts& counts) {
+    const bool divide = spec_.scale.apply == ScaleApply::divide;
+    const std::size_t block_row = row / operand_.block.rows;
+    if (factors_.empty() || block_row != factor_row_) expand_factors(block_row, divide);
+    for (std::size_t col = 0; col < values.size(); ++col) {
+      values[col] = divide ? values[col] / factors_[col] : values[col] * factors_[col];
+    }
+    if (!poisoned_) return;
+    // The NaN scale alone makes its block NaN, since the elements' format may have no NaN.
+    for (std::size_t col = 0; col < values.size(); ++col) {
+      if (!std::isnan(factors_[col])) continue;
+      values[col] = 0;
+      ++counts.non_finite;
+    }
+  }
+
+  void expand_factors(std::size_t block_row, bool divide) {
+    const Range cols = operand_.elements.cols();
+    const float second = operand_.tensor_scale;
+    factors_.resize(cols.size());
+    factor_row_ = block_row;
+    poisoned_ = false;
+    for (std::size_t i = 0; i < operand_.scales.cols().size(); ++i) {
+      const float scale = operand_.scales(block_row, i);
+      const Range block = cols.piece(i, operand_.block.cols);
+      std::fill_n(&factors_[block.begin], block.size(),
+                  divide ? second * scale : 1 / second / scale);
+      poisoned_ = poisoned_ || std::isnan(scale);
+    }
+  }
+
+  void clamp_codes(std::size_t row, std::span<float> values, EventCounts& counts) const {
+    const auto high = static_cast<float>(spec_.format.largest());
+    auto low = static_cast<float>(spec_.format.lowest());
+    if (spec_.scale.symmetric) low = std::max(low, -high);
+    const Range cols = operand_.elements.cols();
+    for (std::size_t i = 0; i < operand_.scales.cols().size(); ++i) {
+      const float zero =
+          spec_.scale.zero_point ? operand_.zero_points(row / operand_.block.rows, i) : 0;
+      const Range block = cols.piece(i, operand_.block.cols);
+      for (float& value : values.subspan(block.begin, block.size())) {
+        const float clamped = std::clamp(value, low - zero, high - zero);
+        counts.saturated += clamped == value ? 0 : 1;
+        value = clamped;
+      }
+    }
+  }
+
+  const OperandSpec& spec_;
+  Rounder rounder_;
+  Stream stream_;
+  std::uint64_t seed_;
+  Quantized& operand_;
+  std::vector<float> factors_;  // by column, for the rows of block row `factor_row_`
+  std::size_t factor_row_ = 0;
+  bool poisoned_ = false;
+};
+
+}  // namespace
+
+Quantized quantize(const Tensor& values, const OperandSpec& spec, Side side, std::uint64_t seed,
+                   EventCounts& counts) {
+  const FloatEnvironment environment;
+  Quantized operand;
+  operand.elements = values.read<float>();
+  if (spec.scale.block) {
+    operand.block = oriented(*spec.scale.block, side);
+    choose_scales(spec, operand);
+  }
+
+  const bool wide = !spec.scale.block && !fp32.holds(values.format());
+  const Range rows = operand.elements.rows();
+  const std::size_t band = 1 + 65536 / (values.cols() + 1);
+  std::vector<EventCounts> band_counts(ceil_div(rows.size(), band));
+  parallel_for(band_counts.size(), [&](std::size_t task) {
+    RowQuantizer quantizer(spec, side, seed, operand);
+    const Range own = rows.piece(task, band);
+    EventCounts events;
+    for (std::size_t row = own.begin; row < own.end; ++row) {
+      wide ? quantizer.run_wide(row, values, events) : quantizer.run(row, events);
+    }
+    band_counts[task] = events;
+  });
+
+  EventCounts events;
+  for (const EventCounts& part : band_counts) events += part;
+  if (events.non_finite != 0 && !spec.scale.block && !spec.format.has_nan()) {
+    throw InputError("the data holds {} NaN values, and {} has no NaN; remove them or use scales",
+                     events.non_finite, format_name(spec.format));
+  }
+  counts += events;
+  return operand;
+}
+
+}  // namespace lpmac

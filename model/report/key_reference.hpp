@@ -1,0 +1,16 @@
+// The key table, for people to read.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "lpmac/study/record.hpp"
+
+namespace lpmac {
+
+std::vector<Record> key_records();
+
+// The Markdown of docs/keys.md.
+std::string key_reference();
+
+}  // namespace lpmac

@@ -1,0 +1,47 @@
+#include "lpmac/report/table.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace lpmac {
+
+std::string brief_text(const KeyValue& value) {
+  const auto* real = std::get_if<double>(&value);
+  return real != nullptr ? fmt::format("{:.4g}", *real) : value_text(value);
+}
+
+std::string aligned_text(const std::vector<std::vector<std::string>>& rows) {
+  std::vector<std::size_t> widths;
+  for (const auto& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+  }
+  std::string text;
+  for (const auto& row : rows) {
+    std::string line;
+    for (std::size_t i = 0; i < row.size(); ++i)
+      line += fmt::format("{:{}}", row[i], widths[i] + 2);
+    text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
+  }
+  return text;
+}
+
+std::string list_text(const Record& record) {
+  std::vector<std::vector<std::string>> rows;
+  for (const auto& field : record) rows.push_back({field.first, brief_text(field.second)});
+  return aligned_text(rows);
+}
+
+std::string table_text(const std::vector<Record>& records) {
+  if (records.empty()) return {};
+  std::vector<std::vector<std::string>> rows(1);
+  for (const auto& field : records.front()) rows.front().push_back(field.first);
+  for (const Record& record : records) {
+    rows.emplace_back();
+    for (const auto& field : record) rows.back().push_back(brief_text(field.second));
+  }
+  return aligned_text(rows);
+}
+
+}  // namespace lpmac

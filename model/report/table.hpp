@@ -1,0 +1,23 @@
+// Results as text for a terminal.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "lpmac/study/record.hpp"
+
+namespace lpmac {
+
+// Real numbers get four significant digits.
+std::string brief_text(const KeyValue& value);
+
+// Rows of cells in aligned columns.
+std::string aligned_text(const std::vector<std::vector<std::string>>& rows);
+
+// One field a line.
+std::string list_text(const Record& record);
+
+// One record a line, under the first record's names. All must have the same fields.
+std::string table_text(const std::vector<Record>& records);
+
+}  // namespace lpmac

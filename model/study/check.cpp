@@ -1,0 +1,29 @@
+#include "lpmac/study/check.hpp"
+
+#include "lpmac/support/parallel.hpp"
+
+namespace lpmac {
+
+std::vector<double> replay(const Vectors& vectors, const Design& design, Engine engine) {
+  std::vector<VectorOperands> operands;
+  for (std::size_t i = 0; i < vectors.d.size(); ++i) {
+    operands.push_back(vector_operands(vectors, i, design.numerics));
+  }
+  std::vector<double> results(operands.size());
+  parallel_for(operands.size(), [&](std::size_t i) {
+    const VectorOperands& vector = operands[i];
+    results[i] = multiply(kernel_of(engine), design.numerics, vector.a, vector.b, vector.c).d(0, 0);
+  });
+  return results;
+}
+
+std::vector<Mismatch> check(const Vectors& vectors, const Design& design, Engine engine) {
+  const std::vector<double> results = replay(vectors, design, engine);
+  std::vector<Mismatch> mismatches;
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    if (!vectors.matches(i, results[i])) mismatches.push_back({i, results[i]});
+  }
+  return mismatches;
+}
+
+}  // namespace lpmac

@@ -1,0 +1,23 @@
+// The engines that a user can ask for.
+#pragma once
+
+#include <cstdint>
+
+#include "lpmac/gemm/engine.hpp"
+#include "lpmac/support/text.hpp"
+
+namespace lpmac {
+
+enum class Engine : std::uint8_t { reference, fast };
+
+inline const Names<Engine>& engine_names() {
+  static const Names<Engine> names("engine",
+                                   {{"fast", Engine::fast}, {"reference", Engine::reference}});
+  return names;
+}
+
+constexpr Kernel kernel_of(Engine engine) {
+  return engine == Engine::reference ? Kernel::reference : Kernel::fast;
+}
+
+}  // namespace lpmac

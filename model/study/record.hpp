@@ -1,0 +1,29 @@
+// Results as named fields: defined once here, and shown as JSON, CSV or text by `report`.
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "lpmac/design/keys.hpp"
+#include "lpmac/gemm/engine.hpp"
+#include "lpmac/gemm/metrics.hpp"
+
+namespace lpmac {
+
+// A dot in a name nests the field in JSON.
+using Record = std::vector<std::pair<std::string, KeyValue>>;
+
+template <class Integer>
+KeyValue count_value(Integer count) {
+  return static_cast<std::int64_t>(count);
+}
+
+void append(Record& record, const Record& more, const std::string& prefix = {});
+
+Record record_of(const Design& design);
+Record record_of(const ErrorSums& errors);
+Record record_of(const EventCounts& counts);
+Record record_of(const Tally& tally);
+
+}  // namespace lpmac

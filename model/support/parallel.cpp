@@ -1,0 +1,36 @@
+#include "lpmac/support/parallel.hpp"
+
+#include <oneapi/tbb/info.h>
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
+
+#include <algorithm>
+
+namespace lpmac {
+
+FloatEnvironment::FloatEnvironment(int rounding) {
+  std::fegetenv(&saved_);
+  std::fesetenv(FE_DFL_ENV);
+  std::fesetround(rounding);
+}
+
+FloatEnvironment::~FloatEnvironment() { std::fesetenv(&saved_); }
+
+void parallel_for(std::size_t count, const std::function<void(std::size_t)>& task) {
+  const auto run = [&](std::size_t index) {
+    const FloatEnvironment environment;
+    task(index);
+  };
+  if (count == 1) return run(0);
+  // Isolated, so that a waiting thread takes no outer task while its caller holds a lock.
+  tbb::this_task_arena::isolate([&] { tbb::parallel_for(std::size_t{0}, count, run); });
+}
+
+void with_threads(int threads, const std::function<void()>& work) {
+  const int cores = tbb::info::default_concurrency();
+  tbb::task_arena(threads == 0 ? cores : std::min(threads, cores)).execute(work);
+}
+
+int thread_limit() { return tbb::this_task_arena::max_concurrency(); }
+
+}  // namespace lpmac

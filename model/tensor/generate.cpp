@@ -1,0 +1,76 @@
+#include "lpmac/tensor/generate.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "lpmac/support/parallel.hpp"
+#include "lpmac/support/portable_math.hpp"
+#include "lpmac/support/random.hpp"
+
+namespace lpmac {
+namespace {
+
+constexpr std::size_t outlier_period = 128;
+constexpr float outlier_factor = 50;
+
+void fill_uniform(std::span<float> line, std::uint64_t key) {
+  for (std::size_t i = 0; i < line.size(); ++i) {
+    line[i] = static_cast<float>(mix(key, i) >> 40) * 0x1p-24F;
+  }
+}
+
+// Marsaglia's polar method. The standard library's distributions differ between libraries.
+void fill_normal(std::span<float> line, std::uint64_t key) {
+  for (std::size_t filled = 0, draw = 0; filled < line.size(); ++draw) {
+    const std::uint64_t bits = mix(key, draw);
+    const double x = (static_cast<std::int32_t>(bits) + 0.5) * 0x1p-31;
+    const double y = (static_cast<std::int32_t>(bits >> 32) + 0.5) * 0x1p-31;
+    const double radius = x * x + y * y;
+    if (radius >= 1) continue;
+    const double factor = std::sqrt(-2 * portable::log(radius) / radius);
+    line[filled++] = static_cast<float>(x * factor);
+    if (filled < line.size()) line[filled++] = static_cast<float>(y * factor);
+  }
+}
+
+void amplify_channels(std::span<float> line, std::uint64_t seed) {
+  const Range channels{0, line.size()};
+  for (std::size_t i = 0; i < ceil_div(line.size(), outlier_period); ++i) {
+    const Range period = channels.piece(i, outlier_period);
+    line[period.begin + mix(~seed, i) % period.size()] *= outlier_factor;
+  }
+}
+
+}  // namespace
+
+const Names<Distribution>& distribution_names() {
+  static const Names<Distribution> names("data distribution",
+                                         {{"normal", Distribution::normal},
+                                          {"uniform", Distribution::uniform},
+                                          {"outliers", Distribution::outliers}});
+  return names;
+}
+
+Tensor generate(const DataSpec& data, Side side, std::span<const std::size_t> lines,
+                std::size_t k) {
+  Matrix<float> values(lines.size(), k);
+  const std::uint64_t key = mix(mix(0, data.seed), static_cast<std::uint64_t>(side));
+  parallel_for(lines.size(), [&](std::size_t i) {
+    const std::span<float> line = values.row(i, values.cols());
+    (data.distribution == Distribution::uniform ? fill_uniform : fill_normal)(line,
+                                                                              mix(key, lines[i]));
+    if (data.distribution == Distribution::outliers && side == Side::a) {
+      amplify_channels(line, data.seed);
+    }
+  });
+  const Tensor tensor(std::move(values));
+  return side == Side::a ? tensor : tensor.transposed();
+}
+
+Tensor generate(const DataSpec& data, Side side, std::size_t lines, std::size_t k) {
+  std::vector<std::size_t> all(lines);
+  std::iota(all.begin(), all.end(), 0);
+  return generate(data, side, all, k);
+}
+
+}  // namespace lpmac

@@ -1,0 +1,37 @@
+// Vector files: recorded dot products. docs/vectors.md has the format.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "lpmac/design/keys.hpp"
+#include "lpmac/quant/quantized.hpp"
+
+namespace lpmac {
+
+// Row i of each matrix is one vector: a·b + c gave d.
+struct Vectors {
+  Matrix<double> a, b;
+  Matrix<double> a_scale, b_scale;  // empty without block scales
+  std::vector<double> c, d;
+  std::string design;             // a preset, or empty
+  std::vector<Setting> settings;  // on top of that preset, or of the defaults
+  bool compare_by_value = false;  // whether +0 matches -0
+
+  [[nodiscard]] bool matches(std::size_t index, double result) const;
+};
+
+Vectors read_vectors(const std::filesystem::path& path);
+void write_vectors(const std::filesystem::path& path, const Vectors& vectors);
+
+// One vector as a 1×K by K×1 product.
+struct VectorOperands {
+  Quantized a, b;
+  Matrix<double> c;
+};
+
+// Throws InputError if the vector's values are not those of the design's formats.
+VectorOperands vector_operands(const Vectors& vectors, std::size_t index, const Numerics& numerics);
+
+}  // namespace lpmac
