@@ -53,6 +53,7 @@ Term grouped_sum(const StepRule& rule, std::span<const Term> products) {
 }
 
 Number split_sum(const StepRule& rule, std::span<Term> terms, StageCounts& counts) {
+  if (const auto special = non_finite_sum(terms)) return *special;
   const std::span<Term> products = terms.first(terms.size() - 1);
   const int max_exponent = rule.accumulator.format.max_exponent();
   for (Term& product : products) {

@@ -1,0 +1,29 @@
+find_package(GTest REQUIRED)
+pkg_check_modules(mpfr REQUIRED IMPORTED_TARGET mpfr gmp)
+
+# Tests wait for the code under test and not for their own, so a quick compile matters more.
+set(CMAKE_CXX_FLAGS_RELEASE "-O0")
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(lpmac_tb STATIC ${support_sources})
+target_include_directories(lpmac_tb PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(lpmac_tb PUBLIC lpmac_report GTest::gtest GTest::gmock)
+target_compile_definitions(lpmac_tb PRIVATE LPMAC_PROGRAM="$<TARGET_FILE:lpmac>"
+                                            LPMAC_SOURCE="${PROJECT_SOURCE_DIR}")
+
+# lpmac_suite(FOLDER [libraries...]): the tests in tb/FOLDER, as the program build/tb/FOLDER_tests.
+function(lpmac_suite folder)
+  string(REPLACE "/" "_" name "${folder}_tests")
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(${name} ${sources})
+  target_link_libraries(${name} PRIVATE lpmac_tb ${ARGN})
+  set_target_properties(${name} PROPERTIES UNITY_BUILD_BATCH_SIZE 16)
+  add_dependencies(${name} lpmac)
+  add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
+endfunction()
+
+lpmac_suite(unit PkgConfig::mpfr)
+
+lpmac_suite(conformance)
+
+lpmac_suite(system)

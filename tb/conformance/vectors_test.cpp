@@ -1,0 +1,31 @@
+// Dot products recorded on GPUs, and corner cases computed by published models.
+#include "lpmac/design/file.hpp"
+#include "lpmac/study/check.hpp"
+#include "support/environment.hpp"
+
+namespace lpmac::tb {
+namespace {
+
+void expect_no_mismatch(const std::string& folder) {
+  for (const auto& path : data_files(folder, ".safetensors")) {
+    const Vectors vectors = read_vectors(path);
+    for (const char* engine : {"reference", "fast"}) {
+      const auto mismatches =
+          check(vectors, load_design(vectors.design), engine_names().parse(engine));
+      EXPECT_EQ(mismatches.size(), 0U) << path << " on " << engine;
+    }
+  }
+}
+
+TEST(RecordedVectors, SiliconMatchesBitForBit) {
+  LPMAC_NEEDS_DATA();
+  expect_no_mismatch("silicon");
+}
+
+TEST(RecordedVectors, CornersMatchByValue) {
+  LPMAC_NEEDS_DATA();
+  expect_no_mismatch("corners");
+}
+
+}  // namespace
+}  // namespace lpmac::tb
