@@ -17,16 +17,44 @@ std::uint32_t step_draw(const StepRule& rule, const StepContext& context, std::s
   return context.dice.draw(Stream::step, 2 * context.position + node);
 }
 
+// The unit of the last bit that is kept, `extra_bits` beyond the usual, in aligning to `exponent`.
+int align(const StepRule& rule, int exponent, int extra_bits = 0) {
+  const int unit = exponent - rule.alignment_bits - extra_bits;
+  if (rule.observer != nullptr) rule.observer->aligns(exponent, unit);
+  return unit;
+}
+
+// x as a whole number of 2^unit. `site` and `index` name it to the observer, here and below.
+Int128 cut(const StepRule& rule, const Number& x, int unit, Rounding mode, Site site,
+           std::size_t index) {
+  const Int128 kept = round_to_unit(x, unit, mode);
+  if (rule.observer != nullptr) {
+    rule.observer->rounds(site, index, x, Number::from_integer(kept, unit));
+  }
+  return kept;
+}
+
+double round_in_step(const StepRule& rule, const Number& x, StepContext& context, Site site,
+                     std::size_t index, std::size_t node) {
+  const std::uint32_t draw = step_draw(rule, context, node);
+  const double result = site == Site::product
+                            ? rule.product(x, context.counts.products, draw)
+                            : rule.accumulator(x, context.counts.accumulator, draw);
+  if (rule.observer != nullptr) rule.observer->rounds(site, index, x, Number::from(result));
+  return result;
+}
+
 // Aligns every `stride`-th term to the largest exponent among them, cuts them and adds them.
-Term aligned_sum(const StepRule& rule, std::span<const Term> terms, std::size_t stride = 1) {
+Term aligned_sum(const StepRule& rule, std::span<const Term> terms, std::size_t first = 0,
+                 std::size_t stride = 1) {
   int exponent = rule.dot.exponent_floor.value_or(no_exponent);
-  for (std::size_t i = 0; i < terms.size(); i += stride) {
+  for (std::size_t i = first; i < terms.size(); i += stride) {
     if (!terms[i].value.is_zero()) exponent = std::max(exponent, terms[i].exponent);
   }
-  const int unit = exponent - rule.alignment_bits;
+  const int unit = align(rule, exponent);
   Int128 sum = 0;
-  for (std::size_t i = 0; i < terms.size(); i += stride) {
-    sum += round_to_unit(terms[i].value, unit, rule.dot.cut);
+  for (std::size_t i = first; i < terms.size(); i += stride) {
+    sum += cut(rule, terms[i].value, unit, rule.dot.cut, Site::cut, i);
   }
   return {Number::from_integer(sum, unit), exponent};
 }
@@ -43,12 +71,14 @@ Term grouped_sum(const StepRule& rule, std::span<const Term> products) {
   groups.clear();
   int exponent = no_exponent;
   for (std::size_t first = 0; first < rule.dot.split_groups; ++first) {
-    groups.push_back(aligned_sum(rule, products.subspan(first), rule.dot.split_groups));
+    groups.push_back(aligned_sum(rule, products, first, rule.dot.split_groups));
     exponent = std::max(exponent, groups.back().exponent);
   }
-  const int unit = exponent - rule.alignment_bits;
+  const int unit = align(rule, exponent);
   Int128 sum = 0;
-  for (const Term& group : groups) sum += round_to_unit(group.value, unit, Rounding::rd);
+  for (std::size_t i = 0; i < groups.size(); ++i) {
+    sum += cut(rule, groups[i].value, unit, Rounding::rd, Site::group_cut, i);
+  }
   return {Number::from_integer(sum, unit), exponent};
 }
 
@@ -56,22 +86,26 @@ Number split_sum(const StepRule& rule, std::span<Term> terms, StageCounts& count
   if (const auto special = non_finite_sum(terms)) return *special;
   const std::span<Term> products = terms.first(terms.size() - 1);
   const int max_exponent = rule.accumulator.format.max_exponent();
-  for (Term& product : products) {
-    if (product.value.significand != 0 && product.value.log2() > max_exponent) {
-      product.value = {0, 0, product.value.negative, Number::Kind::infinite};
-      ++counts.products.non_finite;
-    }
+  for (std::size_t i = 0; i < products.size(); ++i) {
+    Number& product = products[i].value;
+    if (product.significand == 0 || product.log2() <= max_exponent) continue;
+    const Number infinity{0, 0, product.negative, Number::Kind::infinite};
+    if (rule.observer != nullptr) rule.observer->rounds(Site::product, i, product, infinity);
+    product = infinity;
+    ++counts.products.non_finite;
   }
   if (const auto special = non_finite_sum(terms)) return *special;
 
   const Term s = grouped_sum(rule, products);
   const Term& c = terms.back();
   const int exponent = std::max(s.exponent, c.exponent);
-  const int c_unit = exponent - rule.alignment_bits;
-  const int s_unit = c_unit - rule.dot.split_extra_bits;
-  Int128 sum = round_to_unit(s.value, s_unit, Rounding::rd);
+  const int s_unit = align(rule, exponent, rule.dot.split_extra_bits);
+  Int128 sum = cut(rule, s.value, s_unit, Rounding::rd, Site::sum_cut, 0);
   if (exponent - c.exponent <= rule.dot.split_cutoff.value_or(INT_MAX)) {
-    sum += round_to_unit(c.value, c_unit, Rounding::rd) << rule.dot.split_extra_bits;
+    sum += cut(rule, c.value, align(rule, exponent), Rounding::rd, Site::sum_cut, 1)
+           << rule.dot.split_extra_bits;
+  } else if (rule.observer != nullptr) {
+    rule.observer->rounds(Site::sum_cut, 1, c.value, {});
   }
   return Number::from_integer(sum, s_unit);
 }
@@ -89,13 +123,14 @@ Number tree_sum(const StepRule& rule, std::span<const Lane> lanes, double c, Ste
   level.clear();
   std::size_t node = 1;
   for (const Lane& lane : lanes) {
-    level.push_back(rule.product(Number::from(lane.a) * Number::from(lane.b),
-                                 context.counts.products, step_draw(rule, context, node++)));
+    level.push_back(round_in_step(rule, Number::from(lane.a) * Number::from(lane.b), context,
+                                  Site::product, level.size(), node++));
   }
   for (std::size_t width = level.size(); width > 1; width = (width + 1) / 2) {
-    for (std::size_t i = 0; i + 1 < width; i += 2) {
-      level[i / 2] = multiply_add(rule.accumulator, level[i], 1, level[i + 1],
-                                  context.counts.accumulator, step_draw(rule, context, node++));
+    for (std::size_t i = 0; i + 1 < width; i += 2, ++node) {
+      const Number sum =
+          add(Number::from(level[i]), Number::from(level[i + 1]), rule.accumulator.mode);
+      level[i / 2] = round_in_step(rule, sum, context, Site::node, node - lanes.size() - 1, node);
     }
     if (width % 2 != 0) level[width / 2] = level[width - 1];
   }
@@ -107,6 +142,7 @@ Number step_sum(const StepRule& rule, std::span<const Lane> lanes, double c, Ste
   thread_local std::vector<Term> terms;
   form_products(rule, lanes, context.counts, terms);
   terms.push_back(term_of(rule.accumulator.format, c));
+  if (rule.observer != nullptr) rule.observer->terms_formed(terms);
   switch (rule.dot.kind) {
     case DotKind::fused: return fused_sum(rule, terms);
     case DotKind::split: return split_sum(rule, terms, context.counts);
@@ -148,14 +184,17 @@ StageCounts& StageCounts::operator+=(const StageCounts& other) {
 }
 
 double step(const StepRule& rule, std::span<const Lane> lanes, double c, StepContext& context) {
-  return rule.accumulator(step_sum(rule, lanes, c, context), context.counts.accumulator,
-                          step_draw(rule, context, 0));
+  if (rule.observer != nullptr) rule.observer->step_begins(context.position, lanes, c);
+  return round_in_step(rule, step_sum(rule, lanes, c, context), context, Site::accumulator, 0, 0);
 }
 
 double multiply_add(const Rounder& round, double x, float scale, double y, EventCounts& counts,
                     std::uint32_t draw) {
-  return round(add(Number::from(x) * Number::from(scale), Number::from(y), round.mode), counts,
-               draw);
+  return round(exact_multiply_add(x, scale, y, round.mode), counts, draw);
+}
+
+Number exact_multiply_add(double x, float scale, double y, Rounding mode) {
+  return add(Number::from(x) * Number::from(scale), Number::from(y), mode);
 }
 
 }  // namespace lpmac

@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "lpmac/arith/observer.hpp"
 #include "lpmac/arith/spec.hpp"
 #include "lpmac/support/random.hpp"
 
@@ -25,6 +26,7 @@ struct StepRule {
   Rounder accumulator;
   Rounder product;
   int alignment_bits;  // F: the fraction bits that alignment keeps
+  Observer* observer = nullptr;
 };
 
 // One multiplier's inputs. The scales count only where the step applies them.
@@ -56,5 +58,8 @@ double step(const StepRule& rule, std::span<const Lane> lanes, double c, StepCon
 // x × scale + y, rounded once: a promotion, or with a scale of 1 a plain addition.
 double multiply_add(const Rounder& round, double x, float scale, double y, EventCounts& counts,
                     std::uint32_t draw);
+
+// What multiply_add rounds.
+Number exact_multiply_add(double x, float scale, double y, Rounding mode);
 
 }  // namespace lpmac

@@ -42,6 +42,9 @@ void form_products(const StepRule& rule, std::span<const Lane> lanes, StageCount
     if (rule.dot.scaling == Scaling::product) term = term * scale_product(rule, lanes[i]);
     if (rule.product.flush_subnormals && term.value.significand != 0 &&
         term.value.log2() < rule.product.format.min_exponent()) {
+      if (rule.observer != nullptr) {
+        rule.observer->rounds(Site::product, terms.size(), term.value, {0, 0, term.value.negative});
+      }
       term.value.significand = 0;
       ++counts.products.flushed;
     }

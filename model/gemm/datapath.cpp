@@ -60,7 +60,8 @@ void Datapath::finish(const Quantized& a, const Quantized& b, const Matrix<doubl
       const EpilogueInputs inputs{
           scales ? promotion_scale(a, row, 0) * promotion_scale(b, 0, col) : 1,
           c.empty() ? 0 : c(row, col),
-          {numerics.seed, row, col}};
+          {numerics.seed, row, col},
+          rule.observer};
       d(row, col) = run_epilogue(numerics.epilogue, d(row, col), inputs, counts.epilogue);
     }
   }

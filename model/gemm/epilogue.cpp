@@ -107,9 +107,14 @@ double run_epilogue(std::span<const Stage> stages, double sum, const EpilogueInp
   for (std::size_t i = 0; i < stages.size(); ++i) {
     const Stage& stage = stages[i];
     const bool random = stage.rounder.mode == Rounding::sr;
-    sum = stage.kind == StageKind::cast
-              ? stage.rounder(sum, counts, random ? inputs.dice.draw(Stream::epilogue, i) : 0)
-              : run_fp32_stage(stage, sum, inputs, counts);
+    const double result =
+        stage.kind == StageKind::cast
+            ? stage.rounder(sum, counts, random ? inputs.dice.draw(Stream::epilogue, i) : 0)
+            : run_fp32_stage(stage, sum, inputs, counts);
+    if (inputs.observer != nullptr) {
+      inputs.observer->rounds(Site::epilogue, i, Number::from(sum), Number::from(result));
+    }
+    sum = result;
   }
   return sum;
 }

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "lpmac/arith/observer.hpp"
 #include "lpmac/formats/round.hpp"
 #include "lpmac/support/random.hpp"
 
@@ -32,6 +33,7 @@ struct EpilogueInputs {
   float scale = 1;  // fp32(scale_a × scale_b)
   double c = 0;
   Dice dice;
+  Observer* observer = nullptr;
 };
 
 double run_epilogue(std::span<const Stage> stages, double sum, const EpilogueInputs& inputs,

@@ -51,8 +51,8 @@ double Reference::promote(std::size_t row, std::size_t col, std::size_t position
                           ? path_.promotion_scale(a_, row, k) * path_.promotion_scale(b_, k, col)
                           : 1;
   const Dice dice{path_.numerics.seed, row, col};
-  return multiply_add(path_.wide, narrow, scale, wide, counts_.promotion,
-                      dice.draw(Stream::promotion, path_.plan.interval(position).begin));
+  const std::size_t first = path_.plan.interval(position).begin;
+  return add_wide(narrow, scale, wide, dice.draw(Stream::promotion, first), Site::promotion, first);
 }
 
 void Reference::close_slice(std::size_t row, std::size_t col, std::size_t position, Sums& sums) {
@@ -60,9 +60,20 @@ void Reference::close_slice(std::size_t row, std::size_t col, std::size_t positi
   const double slice = std::exchange(sums.wide(row, col), 0);
   double& total = sums.total(row, col);
   const Dice dice{path_.numerics.seed, row, col};
-  total = first == 0 ? slice
-                     : multiply_add(path_.wide, slice, 1, total, counts_.promotion,
-                                    dice.draw(Stream::slice, first));
+  total = first == 0
+              ? slice
+              : add_wide(slice, 1, total, dice.draw(Stream::slice, first), Site::slice, first);
+}
+
+double Reference::add_wide(double x, float scale, double wide, std::uint32_t draw, Site site,
+                           std::size_t first) {
+  const Number sum = exact_multiply_add(x, scale, wide, path_.wide.mode);
+  const double result = path_.wide(sum, counts_.promotion, draw);
+  if (Observer* observer = path_.rule.observer) {
+    observer->promotes(x, scale, wide);
+    observer->rounds(site, first, sum, Number::from(result));
+  }
+  return result;
 }
 
 }  // namespace lpmac

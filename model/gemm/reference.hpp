@@ -23,6 +23,8 @@ class Reference {
 
  private:
   void advance(std::size_t row, std::size_t col, std::size_t position, Sums& sums);
+  double add_wide(double x, float scale, double wide, std::uint32_t draw, Site site,
+                  std::size_t first);
 
   const Datapath& path_;
   const Quantized& a_;
