@@ -1,5 +1,7 @@
 # The layers, in order: each may use only those above it.
-lpmac_layer(support PUBLIC fmt::fmt PRIVATE Boost::iostreams TBB::tbb)
+lpmac_layer(support PUBLIC fmt::fmt PRIVATE Boost::filesystem Boost::iostreams TBB::tbb)
+# Boost.Process is slow to compile.
+set_source_files_properties(support/process.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 lpmac_layer(formats USES support PRIVATE hwy::hwy)
 lpmac_layer(arith USES formats PRIVATE Boost::headers)
 lpmac_layer(tensor USES formats PRIVATE nlohmann_json::nlohmann_json)
@@ -11,7 +13,10 @@ lpmac_embed(lpmac_design preset_files ${PROJECT_SOURCE_DIR}/configs/presets/*.to
 
 lpmac_layer(workload USES design)
 
-lpmac_layer(study USES workload)
+lpmac_layer(cosim USES workload)
+lpmac_embed(lpmac_cosim rtl_files ${PROJECT_SOURCE_DIR}/rtl/*.sv ${PROJECT_SOURCE_DIR}/rtl/*.svh)
+
+lpmac_layer(study USES cosim)
 
 lpmac_layer(report USES study PUBLIC nlohmann_json::nlohmann_json)
 

@@ -39,6 +39,7 @@ struct Key {
   std::string unit;
   std::string help;
   Condition condition = {};
+  std::string rtl_parameter = {};  // empty if the hardware in rtl/ does not depend on the key
   Affects affects = Affects::bits;
 };
 

@@ -1,0 +1,45 @@
+// A design as RTL: a top module, its parameters and the sources, or the reason that there is none.
+//
+//   const Hardware pe = pe_hardware(design.numerics, 1);
+//   const std::vector<std::string> files = write_rtl_sources(folder);
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lpmac/design/design.hpp"
+
+namespace lpmac {
+
+struct Hardware {
+  std::string top;
+  std::map<std::string, std::int32_t> parameters;  // the others keep their defaults
+};
+
+// Why the RTL cannot compute these bits, with the key to change; nothing if it can.
+std::optional<std::string> rtl_refusal(const Numerics& numerics);
+
+// lpmac_pe: one dot-product unit with its lane order, accumulators and promotion. Throws
+// InputError with the refusal.
+Hardware pe_hardware(const Numerics& numerics, std::size_t pipeline_depth);
+
+// A parameter's value as Verilator's -G and Yosys's chparam both take it.
+std::string parameter_literal(std::int32_t value);
+
+// The format on an operand's scale port, and the lanes that share a scale there.
+Format scale_port_format(const Numerics& numerics, const OperandSpec& operand);
+std::size_t lanes_per_scale(const Numerics& numerics);
+
+// The files of rtl/ by name, as built into the program.
+using RtlSources = std::map<std::string, std::string>;
+const RtlSources& rtl_sources();
+
+// Returns the names of the files to compile, in order. They include others from `folder`.
+std::vector<std::string> write_rtl_sources(const std::filesystem::path& folder,
+                                           const RtlSources& sources = rtl_sources());
+
+}  // namespace lpmac

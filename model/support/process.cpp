@@ -1,0 +1,32 @@
+#include "lpmac/support/process.hpp"
+
+#include <boost/process/args.hpp>
+#include <boost/process/child.hpp>
+#include <boost/process/io.hpp>
+#include <boost/process/search_path.hpp>
+#include <boost/process/start_dir.hpp>
+#include <iterator>
+
+#include "lpmac/support/error.hpp"
+
+namespace lpmac {
+
+ProgramResult run_program(const std::vector<std::string>& command, std::string_view package,
+                          const std::filesystem::path& folder) {
+  namespace bp = boost::process;
+  const std::string& name = command.front();
+  const std::string program = bp::search_path(name).string();
+  if (program.empty()) {
+    throw ToolError("{} is not on PATH; install it (on Debian: apt install {})", name, package);
+  }
+  bp::ipstream output;
+  bp::child child(std::filesystem::absolute(program).string(),
+                  bp::args(std::vector(command.begin() + 1, command.end())),
+                  bp::start_dir(folder.string()), (bp::std_in < bp::null),
+                  ((bp::std_out & bp::std_err) > output));
+  std::string text(std::istreambuf_iterator<char>(output), {});
+  child.wait();
+  return {child.exit_code(), std::move(text)};
+}
+
+}  // namespace lpmac

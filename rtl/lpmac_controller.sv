@@ -1,0 +1,135 @@
+// The core's controller: issues a job's folds in order, waits for weights and for the sums that a
+// step continues, and freezes the array for slow promotions and late operands.
+module lpmac_controller #(
+    parameter int DATAFLOW = lpmac_pkg::WS,
+    parameter int ROWS = 2,
+    parameter int COLS = 2,
+    parameter int OVERLAP_FOLDS = 1,
+    parameter int INTERVAL = 0,         // steps between promotions
+    parameter int PROMOTION_CYCLES = 1,  // of the promotion unit, for an issue that promotes
+    parameter int PROMOTION_SCALE_CYCLES = 1,  // of the scale unit, likewise
+    parameter int STEP_SCALE_CYCLES = 1,       // of the scale unit, for every issue
+    parameter int ADDRESS_BITS = 4,
+    parameter int SPAN = DATAFLOW == lpmac_pkg::WS ? ROWS : 1  // steps in an issue
+) (
+    input  logic                    clk_i,
+    input  logic                    rst_ni,
+    // The job and operand channels of lpmac_core.
+    input  logic                    job_valid_i,
+    output logic                    job_ready_o,
+    input  logic [            31:0] job_rows_i,
+    input  logic [            31:0] job_cols_i,
+    input  logic [            31:0] job_steps_i,
+    input  logic [            31:0] job_phase_i,
+    input  logic                    job_closes_i,
+    input  logic                    operands_valid_i,
+    output logic                    operands_ready_o,
+    output logic                    a_wanted_o,
+    output logic [            31:0] a_row_o,
+    output logic [            31:0] a_step_o,
+    output logic                    b_wanted_o,
+    output logic [            31:0] b_col_o,
+    output logic [            31:0] b_step_o,
+    output logic [             2:0] state_o,
+    // The array.
+    output logic                    advance_o,
+    output logic [ADDRESS_BITS-1:0] address_o,
+    output logic                    fold_starts_o,
+    output logic [        SPAN-1:0] active_o,
+    output logic [        SPAN-1:0] promote_o,
+    output logic [            31:0] load_row_o,
+    input  logic                    first_back_i,  // an issue's first sums reach the accumulators
+    input  logic                    last_back_i    // and its last
+);
+  localparam logic WS = DATAFLOW == lpmac_pkg::WS;
+  localparam int PROMOTING_CYCLES = lpmac_pkg::larger(
+      PROMOTION_CYCLES, lpmac_pkg::larger(PROMOTION_SCALE_CYCLES, STEP_SCALE_CYCLES));
+  localparam int HOLD_BITS = $clog2(PROMOTING_CYCLES + 1);
+
+  logic start, issue, walking, last_row, last_col, closes_q;
+  logic [31:0] rows_q, cols_q, steps_q, col;
+  assign start = job_valid_i && job_ready_o;
+  assign issue = a_wanted_o && advance_o;
+
+  always_ff @(posedge clk_i)
+    if (start)
+      {rows_q, cols_q, steps_q, closes_q} <= {job_rows_i, job_cols_i, job_steps_i, job_closes_i};
+
+  lpmac_walker #(.ROW_STRIDE(WS ? 1 : ROWS), .COL_STRIDE(COLS), .STEP_STRIDE(SPAN)) u_walker (
+      .clk_i, .rst_ni, .start_i(start), .next_i(issue), .rows_i(rows_q), .cols_i(cols_q),
+      .steps_i(steps_q), .busy_o(walking), .row_o(a_row_o), .col_o(col), .step_o(a_step_o),
+      .last_row_o(last_row), .last_col_o(last_col)
+  );
+
+  lpmac_intervals #(.SPAN(SPAN), .INTERVAL(INTERVAL)) u_intervals (
+      .clk_i, .start_i(start), .phase_i(job_phase_i), .next_i(issue && last_row && last_col),
+      .steps_left_i(steps_q - a_step_o), .closes_i(closes_q), .active_o, .ends_o(promote_o)
+  );
+
+  // Sums come back in the order in which they are needed again, so a count of them finds hazards.
+  logic [ADDRESS_BITS:0] sums_back_q;
+  logic [31:0] in_flight_q;
+  logic continues, has_sums, has_weights;
+  assign continues = a_step_o != 0;
+  assign has_sums = !continues || sums_back_q != 0;
+  assign a_wanted_o = walking && has_sums && has_weights;
+  assign fold_starts_o = a_wanted_o && a_row_o == 0;
+  assign job_ready_o = !walking && in_flight_q == 0;
+
+  always_ff @(posedge clk_i) begin
+    if (start) begin
+      sums_back_q <= '0;
+      address_o <= '0;
+    end else if (advance_o) begin
+      sums_back_q <= sums_back_q + (ADDRESS_BITS + 1)'(first_back_i) -
+          (ADDRESS_BITS + 1)'(a_wanted_o && continues);
+      if (a_wanted_o) address_o <= last_row && last_col ? '0 : address_o + 1'b1;
+    end
+  end
+
+  always_ff @(posedge clk_i or negedge rst_ni) begin
+    if (!rst_ni) in_flight_q <= '0;
+    else if (advance_o) in_flight_q <= in_flight_q + 32'(a_wanted_o) - 32'(last_back_i);
+  end
+
+  if (WS) begin : g_stationary
+    logic loaded, unused_col;
+    assign unused_col = ^col;
+    assign has_weights = a_row_o != 0 || loaded;
+    lpmac_weight_loader #(.ROWS(ROWS), .COLS(COLS), .OVERLAP_FOLDS(OVERLAP_FOLDS)) u_loader (
+        .clk_i, .rst_ni, .start_i(start), .advance_i(advance_o), .cols_i(cols_q), .steps_i(steps_q),
+        .fold_starts_i(fold_starts_o), .array_empty_i(in_flight_q == 0 && a_row_o == 0),
+        .load_o(b_wanted_o), .row_o(load_row_o), .col_o(b_col_o), .step_o(b_step_o),
+        .loaded_o(loaded)
+    );
+  end else begin : g_streamed
+    logic unused_overlap;
+    assign unused_overlap = OVERLAP_FOLDS != 0;
+    assign has_weights = 1'b1;
+    assign {b_wanted_o, b_col_o, b_step_o, load_row_o} = {a_wanted_o, col, a_step_o, 32'd0};
+  end
+
+  // An issue that needs p cycles of a unit waits p - 1 of them with everything frozen.
+  logic [HOLD_BITS-1:0] held_q;
+  logic promotes, hold, wanted;
+  assign promotes = promote_o != 0;
+  assign hold = a_wanted_o && held_q != HOLD_BITS'((promotes ? PROMOTING_CYCLES : STEP_SCALE_CYCLES) - 1);
+  assign wanted = a_wanted_o || b_wanted_o;
+  assign operands_ready_o = wanted && !hold;
+  assign advance_o = !hold && (!wanted || operands_valid_i);
+
+  always_ff @(posedge clk_i or negedge rst_ni) begin
+    if (!rst_ni) held_q <= '0;
+    else if (hold) held_q <= held_q + 1'b1;
+    else if (advance_o) held_q <= '0;
+  end
+
+  always_comb begin
+    if (hold && promotes && PROMOTION_CYCLES == PROMOTING_CYCLES) state_o = lpmac_pkg::HOLD_PROMOTION;
+    else if (hold) state_o = lpmac_pkg::HOLD_SCALE;
+    else if (!advance_o) state_o = lpmac_pkg::STARVED;
+    else if (a_wanted_o) state_o = lpmac_pkg::ISSUE;
+    else if (walking && has_weights) state_o = lpmac_pkg::HAZARD;
+    else state_o = lpmac_pkg::FILL;
+  end
+endmodule

@@ -1,0 +1,38 @@
+// Lane order: a window of one operand is dealt to STEPS steps in turn, RUN elements at a time.
+// This picks the elements of one step, and their scales.
+module lpmac_lane_order #(
+    parameter int FORMAT = lpmac_pkg::E4M3,
+    parameter int SCALE_FORMAT = lpmac_pkg::E8M0,
+    parameter int LANES = 16,
+    parameter int SCALE_GROUP = 2,
+    parameter int STEPS = 2,
+    parameter int RUN = 2
+) (
+    input  logic [                  STEPS*LANES*lpmac_pkg::width(FORMAT)-1:0] codes_i,
+    input  logic [STEPS*LANES/SCALE_GROUP*lpmac_pkg::width(SCALE_FORMAT)-1:0] scales_i,
+    input  logic [                                       $clog2(STEPS+1)-1:0] step_i,
+    output logic [                        LANES*lpmac_pkg::width(FORMAT)-1:0] codes_o,
+    output logic [      LANES/SCALE_GROUP*lpmac_pkg::width(SCALE_FORMAT)-1:0] scales_o
+);
+  if (STEPS == 1) begin : g_in_order
+    logic unused_step;
+    assign unused_step = step_i;
+    assign codes_o = codes_i;
+    assign scales_o = scales_i;
+  end else begin : g_dealt
+    localparam int RUN_BITS = RUN * lpmac_pkg::width(FORMAT);
+    // Where the step applies scales, a run is whole groups. Otherwise the scales are not read.
+    localparam int SCALE_RUN = RUN % SCALE_GROUP == 0 ? RUN : LANES;
+    localparam int SCALE_RUN_BITS = SCALE_RUN / SCALE_GROUP * lpmac_pkg::width(SCALE_FORMAT);
+
+    always_comb
+      for (int r = 0; r < LANES / RUN; r++)
+        codes_o[r*RUN_BITS+:RUN_BITS] =
+            RUN_BITS'(codes_i[r*STEPS*RUN_BITS+:STEPS*RUN_BITS] >> step_i * RUN_BITS);
+
+    always_comb
+      for (int r = 0; r < LANES / SCALE_RUN; r++)
+        scales_o[r*SCALE_RUN_BITS+:SCALE_RUN_BITS] = SCALE_RUN_BITS'(
+            scales_i[r*STEPS*SCALE_RUN_BITS+:STEPS*SCALE_RUN_BITS] >> step_i * SCALE_RUN_BITS);
+  end
+endmodule

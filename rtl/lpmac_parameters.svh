@@ -1,0 +1,91 @@
+// The parameters that describe a design, declared once for the modules that pass them down. Most
+// are design keys. `lpmac rtl` writes this file with one design's values as the defaults.
+`ifndef LPMAC_PARAMETERS_SVH
+`define LPMAC_PARAMETERS_SVH
+
+// One step of a dot product.
+`define LPMAC_STEP_PARAMETERS \
+    parameter int A_FORMAT = lpmac_pkg::E4M3, \
+    parameter int A_FLUSH_SUBNORMALS = 0, \
+    parameter int A_SCALE_FORMAT = lpmac_pkg::E8M0, \
+    parameter int B_FORMAT = lpmac_pkg::E4M3, \
+    parameter int B_FLUSH_SUBNORMALS = 0, \
+    parameter int B_SCALE_FORMAT = lpmac_pkg::E8M0, \
+    parameter int KIND = lpmac_pkg::FUSED, \
+    parameter int LANES = 8, \
+    parameter int GUARD_BITS = 0, \
+    parameter int CUT = lpmac_pkg::RZ, \
+    parameter int EXPONENT_FLOOR = lpmac_pkg::NONE, \
+    parameter int OPERAND_FORMAT = lpmac_pkg::NONE, \
+    parameter int PRODUCT_FORMAT = lpmac_pkg::NONE, \
+    parameter int FLUSH_PRODUCTS = 0, \
+    parameter int SCALING = lpmac_pkg::AT_PROMOTION, \
+    parameter int SCALE_GROUP = LANES, \
+    parameter int EXPONENT_BITS = 8, \
+    parameter int FRACTION_BITS = 13, \
+    parameter int ROUNDING = lpmac_pkg::RZ, \
+    parameter int OVERFLOW = lpmac_pkg::INFINITY, \
+    parameter int FLUSH_SUBNORMALS = 0, \
+    parameter int INTEGER_BITS = 32, \
+    parameter int INTEGER_OVERFLOW = lpmac_pkg::WRAP, \
+    parameter int PIPELINE_DEPTH = 1
+
+`define LPMAC_PASS_STEP_PARAMETERS(depth) \
+    .A_FORMAT(A_FORMAT), .A_FLUSH_SUBNORMALS(A_FLUSH_SUBNORMALS), .A_SCALE_FORMAT(A_SCALE_FORMAT), \
+    .B_FORMAT(B_FORMAT), .B_FLUSH_SUBNORMALS(B_FLUSH_SUBNORMALS), .B_SCALE_FORMAT(B_SCALE_FORMAT), \
+    .KIND(KIND), .LANES(LANES), .GUARD_BITS(GUARD_BITS), .CUT(CUT), \
+    .EXPONENT_FLOOR(EXPONENT_FLOOR), .OPERAND_FORMAT(OPERAND_FORMAT), \
+    .PRODUCT_FORMAT(PRODUCT_FORMAT), .FLUSH_PRODUCTS(FLUSH_PRODUCTS), .SCALING(SCALING), \
+    .SCALE_GROUP(SCALE_GROUP), .EXPONENT_BITS(EXPONENT_BITS), .FRACTION_BITS(FRACTION_BITS), \
+    .ROUNDING(ROUNDING), .OVERFLOW(OVERFLOW), .FLUSH_SUBNORMALS(FLUSH_SUBNORMALS), \
+    .INTEGER_BITS(INTEGER_BITS), .INTEGER_OVERFLOW(INTEGER_OVERFLOW), \
+    .PIPELINE_DEPTH(depth)
+
+// The promotion adder. Without a PROMOTION_FORMAT there is no wide accumulator.
+`define LPMAC_PROMOTION_PARAMETERS \
+    parameter int PROMOTION_FORMAT = lpmac_pkg::NONE, \
+    parameter int PROMOTION_ROUNDING = lpmac_pkg::RNE, \
+    parameter int SCALES_AT_PROMOTION = 0
+
+`define LPMAC_PASS_PROMOTION_PARAMETERS \
+    .PROMOTION_FORMAT(PROMOTION_FORMAT), .PROMOTION_ROUNDING(PROMOTION_ROUNDING), \
+    .SCALES_AT_PROMOTION(SCALES_AT_PROMOTION)
+
+`define LPMAC_INTERVAL_PARAMETERS \
+    parameter int PROMOTE_EVERY = 0
+
+`define LPMAC_ORDER_PARAMETERS \
+    parameter int INTERLEAVE_STEPS = 1, \
+    parameter int INTERLEAVE_RUN = 1
+
+// The array core. A bank of accumulators has 2^ADDRESS_BITS entries.
+`define LPMAC_ARRAY_PARAMETERS \
+    parameter int DATAFLOW = lpmac_pkg::WS, \
+    parameter int ROWS = 2, \
+    parameter int COLS = 2, \
+    parameter int OVERLAP_FOLDS = 1, \
+    parameter int PROMOTION_CYCLES = 1, \
+    parameter int SCALE_CYCLES = 1, \
+    parameter int ADDRESS_BITS = 4
+
+`define LPMAC_NARROW_FORMAT (KIND == lpmac_pkg::INTEGER \
+    ? lpmac_pkg::integer_format(INTEGER_BITS, lpmac_pkg::bias(A_FORMAT) + lpmac_pkg::bias(B_FORMAT)) \
+    : lpmac_pkg::ieee_format(EXPONENT_BITS, FRACTION_BITS))
+
+// The widths of one step's operands and scales, of its sum, and of a finished dot product.
+`define LPMAC_A_BITS (LANES * lpmac_pkg::width(A_FORMAT))
+`define LPMAC_B_BITS (LANES * lpmac_pkg::width(B_FORMAT))
+`define LPMAC_A_SCALE_BITS (LANES / SCALE_GROUP * lpmac_pkg::width(A_SCALE_FORMAT))
+`define LPMAC_B_SCALE_BITS (LANES / SCALE_GROUP * lpmac_pkg::width(B_SCALE_FORMAT))
+`define LPMAC_NARROW_BITS (KIND == lpmac_pkg::INTEGER ? INTEGER_BITS : 1 + EXPONENT_BITS + FRACTION_BITS)
+`define LPMAC_SUM_BITS \
+    (PROMOTION_FORMAT == lpmac_pkg::NONE ? `LPMAC_NARROW_BITS : lpmac_pkg::width(PROMOTION_FORMAT))
+
+// In the array, one operand of a step is a line, {fp32 factor, scales, elements}, and one output's
+// accumulators are a pair of sums, {wide, narrow}. Without promotion there is only the narrow one.
+`define LPMAC_A_LINE_BITS (32 + `LPMAC_A_SCALE_BITS + `LPMAC_A_BITS)
+`define LPMAC_B_LINE_BITS (32 + `LPMAC_B_SCALE_BITS + `LPMAC_B_BITS)
+`define LPMAC_SUMS_BITS \
+    (`LPMAC_NARROW_BITS + (PROMOTION_FORMAT == lpmac_pkg::NONE ? 0 : `LPMAC_SUM_BITS))
+
+`endif

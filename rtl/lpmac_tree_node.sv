@@ -1,0 +1,28 @@
+// One addition of the `tree` kind: two codes in, their sum in the accumulator's format out.
+module lpmac_tree_node #(
+    parameter int X_FORMAT = lpmac_pkg::FP32,
+    parameter int Y_FORMAT = lpmac_pkg::FP32,
+    parameter int FORMAT = lpmac_pkg::FP32,
+    parameter int ROUNDING = lpmac_pkg::RNE,
+    parameter int OVERFLOW = lpmac_pkg::INFINITY,
+    parameter int FLUSH_SUBNORMALS = 0
+) (
+    input  logic [lpmac_pkg::width(X_FORMAT)-1:0] x_i,
+    input  logic [lpmac_pkg::width(Y_FORMAT)-1:0] y_i,
+    output logic [  lpmac_pkg::width(FORMAT)-1:0] sum_o
+);
+  localparam int X_SIG_BITS = lpmac_pkg::precision(X_FORMAT);
+  // A carry raises an exponent by one; the rest is room to normalise a sum.
+  localparam int EXP_BITS = lpmac_pkg::signed_bits(8 + lpmac_pkg::larger(
+      lpmac_pkg::reach(FORMAT),
+      lpmac_pkg::larger(lpmac_pkg::reach(X_FORMAT), lpmac_pkg::reach(Y_FORMAT))));
+
+  logic [3+EXP_BITS+X_SIG_BITS-1:0] x;
+  lpmac_decode #(.FORMAT(X_FORMAT), .EXP_BITS(EXP_BITS)) u_decode (.codes_i(x_i), .terms_o(x));
+
+  lpmac_add #(
+      .FORMAT(FORMAT), .ROUNDING(ROUNDING), .OVERFLOW(OVERFLOW), .FLUSH_SUBNORMALS(FLUSH_SUBNORMALS),
+      .EXP_BITS(EXP_BITS), .X_SIG_BITS(X_SIG_BITS), .X_POINT(X_SIG_BITS - 1),
+      .X_IN_FORMAT(X_FORMAT == FORMAT ? 1 : 0), .Y_FORMAT(Y_FORMAT)
+  ) u_add (.x_i(x), .y_i, .sum_o);
+endmodule

@@ -1,0 +1,53 @@
+// A cell of the `ws` array with its two weight registers: one in use and one for the next fold.
+// Sums and weights pass down the column, and A passes to the right.
+`include "lpmac_parameters.svh"
+module lpmac_ws_cell #(
+    `LPMAC_STEP_PARAMETERS,
+    `LPMAC_PROMOTION_PARAMETERS,
+    parameter int ROW_BITS = 2
+) (
+    input  logic                                   clk_i,
+    input  logic                                   advance_i,
+    input  logic [       3+`LPMAC_A_LINE_BITS-1:0] west_i,  // {fold starts, active, promote, line}
+    output logic [       3+`LPMAC_A_LINE_BITS-1:0] east_o,
+    input  logic [ROW_BITS+`LPMAC_B_LINE_BITS-1:0] load_i,  // {1 + cells to pass, or 0; line}
+    output logic [ROW_BITS+`LPMAC_B_LINE_BITS-1:0] load_o,
+    input  logic [           `LPMAC_SUMS_BITS-1:0] sums_i,
+    output logic [           `LPMAC_SUMS_BITS-1:0] sums_o
+);
+  logic fold_starts, active, promote, active_q;
+  logic [`LPMAC_A_LINE_BITS-1:0] a;
+  logic [ROW_BITS-1:0] hops;
+  logic [`LPMAC_B_LINE_BITS-1:0] loading, next_q, weights, weights_q;
+  logic [`LPMAC_SUMS_BITS-1:0] computed, passed;
+  assign {fold_starts, active, promote, a} = west_i;
+  assign {hops, loading} = load_i;
+  assign weights = fold_starts ? next_q : weights_q;
+
+  always_ff @(posedge clk_i) begin
+    if (advance_i) begin
+      east_o <= west_i;
+      weights_q <= weights;
+      if (hops == 1) next_q <= loading;
+    end
+  end
+
+  // The weights of each row leave a cycle after those of the row above, so with one cycle less in
+  // each cell they keep pace with the skew of A.
+  lpmac_delay #(
+      .WIDTH(ROW_BITS + `LPMAC_B_LINE_BITS), .CYCLES(PIPELINE_DEPTH - 1)
+  ) u_load (.clk_i, .advance_i, .data_i({hops - ROW_BITS'(hops != 0), loading}), .data_o(load_o));
+
+  lpmac_cell #(
+      `LPMAC_PASS_STEP_PARAMETERS(PIPELINE_DEPTH), `LPMAC_PASS_PROMOTION_PARAMETERS
+  ) u_cell (
+      .clk_i, .advance_i, .a_i(a), .b_i(weights), .promote_i(promote), .sums_i, .sums_o(computed)
+  );
+
+  // Past the end of K a cell passes its sums on: even a step of zeros could change their bits.
+  lpmac_delay #(
+      .WIDTH(1 + `LPMAC_SUMS_BITS), .CYCLES(PIPELINE_DEPTH - 1)
+  ) u_pass (.clk_i, .advance_i, .data_i({active, sums_i}), .data_o({active_q, passed}));
+
+  assign sums_o = active_q ? computed : passed;
+endmodule
