@@ -7,6 +7,10 @@ find_package(nlohmann_json REQUIRED)
 find_package(TBB REQUIRED)
 find_package(tomlplusplus REQUIRED)
 
+# SystemC links only if this names the standard that its library was built with.
+set(LPMAC_SYSTEMC_STANDARD 201703L CACHE STRING "The __cplusplus of the SystemC library's build")
+pkg_check_modules(systemc REQUIRED IMPORTED_TARGET systemc)
+
 # The float64 products call the BLAS from our own threads. Debian's serial BLIS allows that and
 # starts no threads of its own; its serial OpenBLAS has no locks.
 find_library(LPMAC_BLAS blis PATH_SUFFIXES blis-serial REQUIRED)

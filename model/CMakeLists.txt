@@ -11,9 +11,13 @@ lpmac_layer(gemm USES arith quant PRIVATE hwy::hwy ${LPMAC_BLAS})
 lpmac_layer(design USES gemm PRIVATE tomlplusplus::tomlplusplus)
 lpmac_embed(lpmac_design preset_files ${PROJECT_SOURCE_DIR}/configs/presets/*.toml)
 
-lpmac_layer(workload USES design)
+lpmac_layer(workload USES design PRIVATE Boost::headers)
+lpmac_embed(lpmac_workload trace_files ${PROJECT_SOURCE_DIR}/traces/*.toml)
 
-lpmac_layer(cosim USES workload)
+lpmac_layer(sim USES design PUBLIC PkgConfig::systemc PRIVATE nlohmann_json::nlohmann_json)
+target_compile_definitions(lpmac_sim PUBLIC SC_CPLUSPLUS=${LPMAC_SYSTEMC_STANDARD})
+
+lpmac_layer(cosim USES sim workload)
 lpmac_embed(lpmac_cosim rtl_files ${PROJECT_SOURCE_DIR}/rtl/*.sv ${PROJECT_SOURCE_DIR}/rtl/*.svh)
 
 lpmac_layer(study USES cosim)

@@ -2,6 +2,7 @@
 
 #include "lpmac/cli/commands.hpp"
 #include "lpmac/report/table.hpp"
+#include "lpmac/sim/simulate.hpp"
 #include "lpmac/support/error.hpp"
 
 namespace lpmac::cli {
@@ -59,6 +60,7 @@ int fail(int status, const char* message) {
 int main(int argc, char** argv) {
   namespace cli = lpmac::cli;
   try {
+    if (const auto status = lpmac::serve_if_worker(argc, argv)) return *status;
     const int status = cli::dispatch({argv + 1, argv + argc});
     return std::cout.flush() ? status : cli::fail(cli::exit_failure, "cannot write the result");
   } catch (const lpmac::InputError& error) {

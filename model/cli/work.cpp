@@ -28,14 +28,16 @@ Options work_options() {
           {"a-scale", "T", "the block scales of an A that is already quantised"},
           {"b-scale", "T", "likewise for B"},
           {"gemm", "MxNxK", "generate the operands"},
+          {"trace", "FILE|NAME",
+           "a TOML trace, a SCALE-Sim table, or one of: " + join(trace_names(), ", ")},
           {"data", "KIND", "normal (default), uniform or outliers"},
           {"seed", "S", "the seed of generated data"}};
 }
 
 Workload work_from(const Arguments& arguments) {
   const bool tensors = arguments.has("a") || arguments.has("b");
-  if (tensors == arguments.has("gemm")) {
-    throw InputError("give the work as either --a T --b T or --gemm MxNxK");
+  if (int{tensors} + int{arguments.has("gemm")} + int{arguments.has("trace")} != 1) {
+    throw InputError("give the work as one of --a T --b T, --gemm MxNxK or --trace FILE|NAME");
   }
   if (tensors) {
     refuse_without(arguments, {"data", "seed"}, "generated data, not --a and --b");
@@ -46,10 +48,14 @@ Workload work_from(const Arguments& arguments) {
                           arguments.has("transpose-b"))}};
   }
   refuse_without(arguments, {"c", "transpose-b", "a-scale", "b-scale"}, "--a and --b");
-  return {"gemm",
-          {at_place("--gemm", [&] { return gemm_layer(arguments.text("gemm")); })},
-          {distribution_names().parse(arguments.text_or("data", "normal")),
-           static_cast<std::uint64_t>(arguments.integer_or("seed", 0, 0, INT64_MAX))}};
+  Workload work = arguments.has("trace") ? read_trace(arguments.text("trace"))
+                                         : Workload{"gemm", {at_place("--gemm", [&] {
+                                                      return gemm_layer(arguments.text("gemm"));
+                                                    })}};
+  work.data = {distribution_names().parse(arguments.text_or("data", "normal")),
+               static_cast<std::uint64_t>(arguments.integer_or("seed", 0, 0, INT64_MAX))};
+  for (const std::string& warning : work.warnings) warn(warning);
+  return work;
 }
 
 }  // namespace lpmac::cli

@@ -1,4 +1,4 @@
-// The WORK of a command line: tensors, or a size with generated data.
+// The WORK of a command line: tensors, a size with generated data, or a trace.
 #pragma once
 
 #include "lpmac/cli/command.hpp"

@@ -5,6 +5,7 @@
 #include <map>
 #include <sstream>
 
+#include "lpmac/design/scalesim_config.hpp"
 #include "lpmac/design/toml_settings.hpp"
 #include "lpmac/support/error.hpp"
 #include "lpmac/support/files.hpp"
@@ -72,6 +73,12 @@ DesignFile open_design(std::string_view name, const fs::path& folder) {
   if (preset != preset_files().end()) return parse_design_file(preset->second, preset->first);
   const fs::path path = folder / name;
   std::error_code ignored;
+  if (lower(name).ends_with(".cfg")) {
+    return {{path.stem().string(), "A SCALE-Sim configuration", {}, {}},
+            {},
+            {"extends", "scalesim"},
+            scalesim_settings(map_file(path).bytes, path.string())};
+  }
   if (!lower(name).ends_with(".toml") && name.find('/') == std::string_view::npos &&
       !fs::is_regular_file(path, ignored)) {
     reject_name("preset", name, preset_names());

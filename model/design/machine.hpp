@@ -20,7 +20,7 @@ struct ArraySpec {
   bool overlap_drain = true;
   std::size_t promotion_cycles = 2;
   std::size_t scale_cycles = 1;
-  std::size_t accumulator_bytes = 512 << 10;  // of each array
+  std::size_t accumulator_bytes = 1 << 20;  // of each array
   std::size_t accumulator_buffers = 2;
   std::size_t epilogue_rate = 32;  // outputs a cycle, for each array
 
@@ -29,8 +29,8 @@ struct ArraySpec {
 
 struct MemorySpec {
   double dram_bytes_per_cycle = 64;
-  std::size_t dram_latency = 100;
-  std::size_t burst_bytes = 2048;
+  std::size_t dram_latency = 200;
+  std::size_t burst_bytes = 4096;
   std::size_t outstanding_requests = 16;
   std::size_t scratchpad_bytes = 4 << 20;
   std::size_t banks = 64;
@@ -57,5 +57,9 @@ struct Machine {
 
   bool operator==(const Machine&) const = default;
 };
+
+// Layers of one run may differ in how they use the arrays, but not in what surrounds them. Throws
+// InputError, naming the keys that must agree, otherwise.
+void require_same_platform(const Machine& built, const Machine& wanted);
 
 }  // namespace lpmac

@@ -33,6 +33,13 @@ void flatten(const toml::table& table, const std::string& prefix, const std::str
       flatten(*node.as_table(), key + '.', source, settings);
       continue;
     }
+    if (node.is_array_of_tables()) {
+      std::size_t index = 0;
+      for (const toml::node& item : *node.as_array()) {
+        flatten(*item.as_table(), fmt::format("{}.{}.", key, index++), source, settings);
+      }
+      continue;
+    }
     const std::string place = fmt::format("{}:{}", source, node.source().begin.line);
     const auto text = [&] { return node_text(node); };
     settings.push_back({key, at_place(fmt::format("{}: {}", place, key), text), place});
@@ -46,7 +53,7 @@ std::vector<Setting> toml_settings(std::string_view text, const std::string& sou
   try {
     flatten(toml::parse(text), "", source, settings);
   } catch (const toml::parse_error& error) {
-    throw InputError("{}:{}: {} (a design file is UTF-8 TOML, with text in quotes)", source,
+    throw InputError("{}:{}: {} (the file must be UTF-8 TOML, with text in quotes)", source,
                      error.source().begin.line, error.description());
   }
   std::set<std::string> seen;

@@ -25,6 +25,7 @@ struct SimLayer {
   std::string name;
   GemmShape shape;
   std::vector<SimOperands> operands = {};  // one for each product of the batch; none: timing only
+  std::optional<Design> design = {};       // in place of the call's; see require_same_platform()
 };
 
 // A layer of one product, with the shape that its operands have.

@@ -1,5 +1,6 @@
 #include "lpmac/study/check.hpp"
 
+#include "lpmac/sim/simulate.hpp"
 #include "lpmac/support/parallel.hpp"
 
 namespace lpmac {
@@ -10,6 +11,15 @@ std::vector<double> replay(const Vectors& vectors, const Design& design, Engine 
     operands.push_back(vector_operands(vectors, i, design.numerics));
   }
   std::vector<double> results(operands.size());
+  if (engine == Engine::model) {
+    std::vector<SimLayer> layers;
+    for (const VectorOperands& vector : operands) {
+      layers.push_back(sim_layer("vector", {&vector.a, &vector.b, &vector.c}));
+    }
+    const std::vector<SimResult> simulated = simulate(design, layers);
+    for (std::size_t i = 0; i < results.size(); ++i) results[i] = simulated[i].d[0](0, 0);
+    return results;
+  }
   parallel_for(operands.size(), [&](std::size_t i) {
     const VectorOperands& vector = operands[i];
     results[i] = multiply(kernel_of(engine), design.numerics, vector.a, vector.b, vector.c).d(0, 0);

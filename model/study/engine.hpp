@@ -8,11 +8,12 @@
 
 namespace lpmac {
 
-enum class Engine : std::uint8_t { reference, fast };
+enum class Engine : std::uint8_t { reference, fast, model };
 
 inline const Names<Engine>& engine_names() {
-  static const Names<Engine> names("engine",
-                                   {{"fast", Engine::fast}, {"reference", Engine::reference}});
+  static const Names<Engine> names(
+      "engine",
+      {{"model", Engine::model}, {"fast", Engine::fast}, {"reference", Engine::reference}});
   return names;
 }
 

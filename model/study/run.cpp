@@ -1,23 +1,41 @@
 #include "lpmac/study/run.hpp"
 
-#include "lpmac/study/operand.hpp"
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "lpmac/study/sample.hpp"
+#include "lpmac/support/error.hpp"
 
 namespace lpmac {
+namespace {
 
-LayerTensors layer_tensors(const Layer& layer, const DataSpec& data) {
-  if (!layer.tensors.empty()) return layer.tensors.front();
-  return {{generate(data, Side::a, layer.m, layer.k)}, {generate(data, Side::b, layer.n, layer.k)}};
+// Every product of a batch has data of its own.
+DataSpec item_data(const DataSpec& data, std::size_t item) {
+  return {data.distribution, item == 0 ? data.seed : mix(data.seed, item)};
 }
 
-LayerResult run_layer(const Design& design, const LayerTensors& tensors,
-                      const RunOptions& options) {
-  const Numerics& numerics = design.numerics;
-  const PreparedOperand a = prepare_operand(tensors.a, numerics, Side::a);
-  const PreparedOperand b = prepare_operand(tensors.b, numerics, Side::b);
-  const Matrix<double> c = tensors.c ? tensors.c->read<double>() : Matrix<double>();
-  Product product = multiply(kernel_of(options.engine), numerics, a.quantized, b.quantized, c);
+int c_bits_of(const std::optional<Tensor>& c) {
+  if (!c) return 0;
+  return fp32.holds(c->format()) ? fp32.bits : fp64.bits;
+}
 
-  LayerResult result{std::move(product.d), product.tally, {}, {a.note, b.note}};
+LayerResult run_prepared(const Design& design, const PreparedOperand& a, const PreparedOperand& b,
+                         const Matrix<double>& c, int c_bits, const RunOptions& options) {
+  const Numerics& numerics = design.numerics;
+  LayerResult result{{}, {}, {}, {a.note, b.note}};
+  if (options.engine == Engine::model) {
+    SimLayer layer = sim_layer("gemm", {&a.quantized, &b.quantized, &c});
+    layer.shape.c_bits = c_bits;
+    SimResult simulated = std::move(simulate(design, {layer}, options.sim).front());
+    result.d = std::move(simulated.d.front());
+    result.tally = simulated.tally;
+    result.timing = simulated.timing;
+  } else {
+    Product product = multiply(kernel_of(options.engine), numerics, a.quantized, b.quantized, c);
+    result.d = std::move(product.d);
+    result.tally = product.tally;
+  }
   std::erase(result.notes, "");
   result.tally.counts.a = a.counts;
   result.tally.counts.b = b.counts;
@@ -26,6 +44,125 @@ LayerResult run_layer(const Design& design, const LayerTensors& tensors,
                             exact_product(a.quantized, b.quantized), c);
   }
   return result;
+}
+
+// Given tensors are quantised whole, so that their scales are the real ones. Of generated data,
+// which may be too large for that, only the sample's lines exist.
+LayerResult run_sample(Design design, const Layer& layer, const DataSpec& data, std::size_t item,
+                       const Sample& sample, const RunOptions& options) {
+  if (layer.tensors.empty()) {
+    return run_layer(design,
+                     {{generate(item_data(data, item), Side::a, sample.rows, layer.k)},
+                      {generate(item_data(data, item), Side::b, sample.cols, layer.k)}},
+                     options);
+  }
+  const LayerTensors& tensors = layer.tensors[item];
+  Numerics& numerics = design.numerics;
+  const PreparedOperand a =
+      select_lines(prepare_operand(tensors.a, numerics, Side::a), Side::a, sample.rows, numerics.a);
+  const PreparedOperand b =
+      select_lines(prepare_operand(tensors.b, numerics, Side::b), Side::b, sample.cols, numerics.b);
+  return run_prepared(design, a, b,
+                      tensors.c ? select_outputs(*tensors.c, sample) : Matrix<double>(),
+                      c_bits_of(tensors.c), options);
+}
+
+void require_memory_for(const Layer& layer, const DataSpec& data, const RunOptions& options) {
+  const std::optional<Sample> sample = choose_sample(layer, options.sample, data.seed);
+  const auto m = static_cast<double>(sample ? sample->rows.size() : layer.m);
+  const auto n = static_cast<double>(sample ? sample->cols.size() : layer.n);
+  // Operands as given and as quantised; D and, for metrics, the two float64 products.
+  const double needed = 2 * sizeof(float) * (m + n) * static_cast<double>(layer.k) +
+                        (options.metrics ? 3 : 1) * sizeof(double) * m * n;
+  const double installed =
+      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  if (needed <= installed) return;
+  throw InputError(
+      "the values of layer {} need {:.0f} GB of memory, and there are {:.0f}; use --timing-only or "
+      "--sample N",
+      layer.name, needed / 1e9, installed / 1e9);
+}
+
+Timing repeated(const Timing& once, std::size_t times) {
+  Timing timing;
+  timing.add(once, times);
+  return timing;
+}
+
+}  // namespace
+
+LayerTensors layer_tensors(const Layer& layer, const DataSpec& data, std::size_t item) {
+  if (!layer.tensors.empty()) return layer.tensors[item];
+  return {{generate(item_data(data, item), Side::a, layer.m, layer.k)},
+          {generate(item_data(data, item), Side::b, layer.n, layer.k)}};
+}
+
+LayerResult run_layer(const Design& design, const LayerTensors& tensors,
+                      const RunOptions& options) {
+  const PreparedOperand a = prepare_operand(tensors.a, design.numerics, Side::a);
+  const PreparedOperand b = prepare_operand(tensors.b, design.numerics, Side::b);
+  return run_prepared(design, a, b, tensors.c ? tensors.c->read<double>() : Matrix<double>(),
+                      c_bits_of(tensors.c), options);
+}
+
+void Accuracy::add(const Accuracy& other) {
+  tally += other.tally;
+  sampled_outputs += other.sampled_outputs;
+  if (!other.errors) return;
+  if (!errors) errors.emplace();
+  errors->add(*other.errors);
+}
+
+std::vector<LayerReport> time_workload(const Design& design, const Workload& work,
+                                       const SimOptions& options) {
+  std::vector<SimLayer> layers;
+  for (const Layer& layer : work.layers) {
+    const int c_bits = layer.tensors.empty() ? 0 : c_bits_of(layer.tensors.front().c);
+    layers.push_back({layer.name, {layer.m, layer.n, layer.k, layer.batch, c_bits}});
+    if (!layer.overrides.empty()) layers.back().design = layer_design(design, layer);
+  }
+  std::vector<LayerReport> reports;
+  for (const SimResult& result : simulate(design, layers, options)) {
+    reports.push_back({result.tiling, repeated(result.timing, work.layers[reports.size()].repeat)});
+  }
+  return reports;
+}
+
+void compute_layer(const Design& design, const Layer& layer, const DataSpec& data,
+                   const RunOptions& options, LayerReport& report) {
+  const std::optional<Sample> sample = choose_sample(layer, options.sample, data.seed);
+  const std::size_t outputs = layer.batch * layer.m * layer.n;
+  const double weight = static_cast<double>(layer.repeat * outputs) /
+                        static_cast<double>(sample ? sample->outputs() : outputs);
+  Accuracy accuracy{{}, {}, sample ? sample->outputs() : 0};
+  for (std::size_t i = 0; i < (sample ? sample->items.size() : layer.batch); ++i) {
+    LayerResult result = sample
+                             ? run_sample(design, layer, data, sample->items[i], *sample, options)
+                             : run_layer(design, layer_tensors(layer, data, i), options);
+    accuracy.tally += result.tally;
+    if (result.errors && !accuracy.errors) accuracy.errors.emplace();
+    if (result.errors && accuracy.errors) accuracy.errors->add(*result.errors, weight);
+    if (result.timing && !sample && layer.batch == 1) {
+      report.timing = repeated(*result.timing, layer.repeat);
+    }
+    if (options.keep_d) report.d.push_back(std::move(result.d));
+    if (i == 0) report.notes = std::move(result.notes);
+  }
+  report.accuracy = accuracy;
+}
+
+std::vector<LayerReport> run_workload(const Design& design, const Workload& work,
+                                      const RunOptions& options) {
+  if (options.timing_only) return time_workload(design, work, options.sim);
+  for (const Layer& layer : work.layers) require_memory_for(layer, work.data, options);
+  std::vector<LayerReport> reports = time_workload(design, work, options.sim);
+  RunOptions unrecorded = options;
+  unrecorded.sim.waves = unrecorded.sim.timeline = "";
+  for (std::size_t i = 0; i < reports.size(); ++i) {
+    const Layer& layer = work.layers[i];
+    compute_layer(layer_design(design, layer), layer, work.data, unrecorded, reports[i]);
+  }
+  return reports;
 }
 
 }  // namespace lpmac

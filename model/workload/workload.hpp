@@ -48,7 +48,8 @@ void validate(const Layer& layer);
 // From "MxNxK".
 Layer gemm_layer(std::string_view size);
 
-// Stretches C to M×N. Throws InputError, with the shapes, if they do not fit together.
+// Stretches C to M×N. If B has more than two axes, the leading ones are a batch. Throws InputError,
+// with the shapes, if they do not fit together.
 Layer tensor_layer(std::string name, GivenOperand a, GivenOperand b, const std::optional<Tensor>& c,
                    bool transpose_b);
 

@@ -9,7 +9,7 @@ namespace {
 void expect_no_mismatch(const std::string& folder) {
   for (const auto& path : data_files(folder, ".safetensors")) {
     const Vectors vectors = read_vectors(path);
-    for (const char* engine : {"reference", "fast"}) {
+    for (const char* engine : {"reference", "fast", "model"}) {
       const auto mismatches =
           check(vectors, load_design(vectors.design), engine_names().parse(engine));
       EXPECT_EQ(mismatches.size(), 0U) << path << " on " << engine;

@@ -1,0 +1,149 @@
+#include "lpmac/report/run_report.hpp"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "lpmac/report/json.hpp"
+#include "lpmac/report/table.hpp"
+#include "lpmac/study/run_record.hpp"
+
+namespace lpmac {
+namespace {
+
+using TextRows = std::vector<std::vector<std::string>>;
+
+// In the largest of `units`, each 1000 times the one before, that keeps it at 1 or more.
+std::string in_units(double value, const std::vector<std::string_view>& units) {
+  std::size_t unit = 0;
+  for (; value >= 1000 && unit + 1 < units.size(); ++unit) value /= 1000;
+  return fmt::format("{:.4g} {}", value, units[unit]);
+}
+
+std::string time_text(double seconds) { return in_units(seconds * 1e9, {"ns", "us", "ms", "s"}); }
+
+std::string bytes_text(std::uint64_t bytes) {
+  return in_units(static_cast<double>(bytes), {"B", "kB", "MB", "GB", "TB", "PB"});
+}
+
+std::string percent_text(double share) { return fmt::format("{:.1f}%", 100 * share); }
+
+std::string design_line(const Design& design) {
+  const ArraySpec& array = design.machine.array;
+  return fmt::format(
+      "{}: {} x {}x{} {} array, {}-lane units, {:g} GHz, DRAM {:g} bytes/cycle", design.about.name,
+      array.count, array.rows, array.cols, value_text(find_key("array.dataflow").field.get(design)),
+      design.numerics.dot.lanes, array.clock_ghz, design.machine.memory.dram_bytes_per_cycle);
+}
+
+std::string size_text(const Layer& layer) {
+  return fmt::format("{}x{}x{}{}{}", layer.m, layer.n, layer.k,
+                     layer.batch > 1 ? fmt::format(" b{}", layer.batch) : "",
+                     layer.repeat > 1 ? fmt::format(" r{}", layer.repeat) : "");
+}
+
+std::vector<std::string> layer_row(const std::string& name, const std::string& size,
+                                   const LayerReport& report) {
+  const Timing& timing = report.timing;
+  std::vector<std::string> row = {name,
+                                  size,
+                                  std::to_string(timing.cycles),
+                                  time_text(timing.seconds),
+                                  brief_text(timing.tflops()),
+                                  percent_text(timing.utilization()),
+                                  bytes_text(timing.footprint_bytes()),
+                                  time_text(timing.bandwidth_seconds),
+                                  time_text(timing.compute_seconds),
+                                  std::string(timing.bound())};
+  if (report.accuracy && report.accuracy->errors) {
+    row.push_back((report.accuracy->sampled_outputs != 0 ? "~" : "") +
+                  brief_text(report.accuracy->errors->rel_error()));
+  }
+  return row;
+}
+
+std::string layer_table(const Workload& work, const std::vector<LayerReport>& reports,
+                        const LayerReport& total) {
+  TextRows rows = {{"layer", "MxNxK", "cycles", "time", "TFLOP/s", "utilization", "footprint",
+                    "bandwidth", "compute", "bound", "rel_error"}};
+  for (std::size_t i = 0; i < reports.size(); ++i) {
+    rows.push_back(layer_row(work.layers[i].name, size_text(work.layers[i]), reports[i]));
+  }
+  if (reports.size() > 1) rows.push_back(layer_row("total", "", total));
+  rows.front().resize(rows.back().size());
+  return aligned_text(rows);
+}
+
+std::string states_text(const UnitCycles& cycles) {
+  std::vector<std::string> parts;
+  for (std::size_t state = 0; state < state_names.size(); ++state) {
+    const double share =
+        static_cast<double>(cycles.by_state[state]) / static_cast<double>(cycles.total());
+    if (share >= 0.0005)
+      parts.push_back(fmt::format("{} {}", state_names[state], percent_text(share)));
+  }
+  return join(parts, ", ");
+}
+
+TextRows timing_rows(const Timing& timing) {
+  return {{"array cycles", states_text(timing[Unit::array])},
+          {"DRAM traffic", fmt::format("{} read, {} written", bytes_text(timing.dram_read_bytes),
+                                       bytes_text(timing.dram_write_bytes))},
+          {"scratchpad traffic",
+           fmt::format("{} read, {} written, {} of them spills", bytes_text(timing.sram_read_bytes),
+                       bytes_text(timing.sram_write_bytes), bytes_text(timing.spill_bytes))}};
+}
+
+std::string data_text(const Workload& work) {
+  const auto generated = static_cast<std::size_t>(
+      std::count_if(work.layers.begin(), work.layers.end(),
+                    [](const Layer& layer) { return layer.tensors.empty(); }));
+  if (generated == 0) return "given";
+  return fmt::format("generated ({}, seed {}){}", distribution_names()[work.data.distribution],
+                     work.data.seed,
+                     generated < work.layers.size()
+                         ? fmt::format(" for {} of {} layers", generated, work.layers.size())
+                         : "");
+}
+
+// Counts of events that never happened are left out.
+void add_accuracy_rows(const Workload& work, const Accuracy& accuracy, TextRows& rows) {
+  rows.push_back({"data", data_text(work)});
+  for (const auto& field : record_of(accuracy)) {
+    if (field.second == count_value(0)) continue;
+    rows.push_back({field.first, brief_text(field.second)});
+    if (field.first == "sampled_outputs") rows.back().back() += " (errors are estimates from them)";
+  }
+}
+
+}  // namespace
+
+std::string run_document(const Design& design, const Workload& work,
+                         const std::vector<LayerReport>& reports) {
+  Json layers = Json::array();
+  for (std::size_t i = 0; i < reports.size(); ++i) {
+    layers.push_back(to_json(layer_record(work.layers[i], reports[i])));
+  }
+  return json_document(Json{{"design", to_json(record_of(design))},
+                            {"layers", std::move(layers)},
+                            {"total", to_json(total_record(reports))}});
+}
+
+std::string run_text(const Design& design, const Workload& work,
+                     const std::vector<LayerReport>& reports) {
+  const LayerReport total = total_of(reports);
+  TextRows rows = timing_rows(total.timing);
+  if (reports.size() == 1) {
+    const Tiling& tiling = reports.front().tiling;
+    rows.push_back({"tile", fmt::format("{}x{}x{}, in blocks of {}x{}", tiling.m, tiling.n,
+                                        tiling.k, tiling.block_m, tiling.block_n)});
+  }
+  if (total.accuracy) {
+    rows.emplace_back();
+    add_accuracy_rows(work, *total.accuracy, rows);
+  }
+  return fmt::format("{}\n\n{}\n{}", design_line(design), layer_table(work, reports, total),
+                     aligned_text(rows));
+}
+
+}  // namespace lpmac

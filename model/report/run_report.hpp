@@ -1,0 +1,17 @@
+// The result of `run`, as a JSON document and as text.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "lpmac/study/run.hpp"
+
+namespace lpmac {
+
+std::string run_document(const Design& design, const Workload& work,
+                         const std::vector<LayerReport>& reports);
+
+std::string run_text(const Design& design, const Workload& work,
+                     const std::vector<LayerReport>& reports);
+
+}  // namespace lpmac

@@ -1,0 +1,105 @@
+#include "lpmac/sim/estimate.hpp"
+
+#include <algorithm>
+
+namespace lpmac {
+namespace {
+
+double real(std::size_t count) { return static_cast<double>(count); }
+
+}  // namespace
+
+// DRAM is taken to deliver what the DMA's outstanding requests allow. Leaving its bandwidth out
+// keeps the tiling, and so traffic and compute cycles, fixed while that bandwidth is swept.
+Estimator::Estimator(const Design& design, const Layouts& layouts, const GemmShape& shape)
+    : machine_(design.machine),
+      layouts_(layouts),
+      shape_(shape),
+      fold_(fold_shape(machine_.array)),
+      lanes_(design.numerics.dot.lanes),
+      depth_(pipeline_depth(design)),
+      a_bytes_(layouts.a.bytes_per_element({{0, shape.m}, {0, shape.k}})),
+      b_bytes_(layouts.b.bytes_per_element({{0, shape.k}, {0, shape.n}})),
+      dram_cycles_per_byte_(real(machine_.memory.dram_latency) / real(machine_.memory.burst_bytes) /
+                            real(machine_.memory.outstanding_requests)),
+      port_cycles_per_byte_(1 / real(machine_.memory.banks * machine_.memory.bank_bytes)) {}
+
+double Estimator::job_cycles(std::size_t m, std::size_t n, std::size_t steps) const {
+  const ArraySpec& array = machine_.array;
+  const double rows = real(array.rows);
+  const double skew = real(array.cols) - 2;
+  const double depth = real(depth_);
+  if (array.dataflow == Dataflow::ws || array.dataflow == Dataflow::is) {
+    if (array.dataflow == Dataflow::is) std::swap(m, n);
+    const double across = real(ceil_div(n, array.cols));
+    const double deep = real(ceil_div(steps, array.rows));
+    const double alone = rows + real(m) + rows * depth + skew;
+    const double next = array.overlap_folds ? std::max(real(m), rows) : alone;
+    return alone + (across - 1) * next + (deep - 1) * std::max(across * next, rows * depth);
+  }
+  const double folds = real(ceil_div(m, fold_.m) * ceil_div(n, fold_.n));
+  if (array.dataflow == Dataflow::broadcast) {
+    return real(steps - 1) * std::max(folds, depth) + folds - 1 + depth;
+  }
+  const double group = std::min(folds, depth);
+  const double issuing = real(steps - 1) * depth + group;
+  const double alone = issuing + rows + skew + depth - 1 + (array.overlap_drain ? 0 : group * rows);
+  const bool overlap = array.overlap_folds && array.overlap_drain;
+  return alone +
+         (std::ceil(folds / depth) - 1) * (overlap ? std::max(issuing, group * rows) : alone);
+}
+
+double Estimator::tile_cycles(const Tiling& tiling, std::size_t k) const {
+  const std::size_t blocks =
+      tiling.batch * ceil_div(tiling.m, tiling.block_m) * ceil_div(tiling.n, tiling.block_n);
+  const double compute = real(ceil_div(blocks, machine_.array.count)) *
+                         job_cycles(tiling.block_m, tiling.block_n, k / lanes_);
+  const OperandReads reads =
+      operand_reads(machine_.array, tiling.block_m, tiling.block_n, std::min(k, shape_.k));
+  const double bytes = real(blocks) * (real(reads.a) * a_bytes_ + real(reads.b) * b_bytes_);
+  return std::max(compute, bytes * port_cycles_per_byte_);
+}
+
+double Estimator::layer_cycles(const Tiling& tiling, const TileGrid& grid,
+                               double tile_cycles) const {
+  const ArraySpec& array = machine_.array;
+  const double latency = real(machine_.memory.dram_latency);
+  const double along_k = real(grid.along_k);
+  const double work = tile_cycles + real(grid.blocks * grid.spill_bytes) * 2 * (1 - 1 / along_k) *
+                                        port_cycles_per_byte_;
+  const double per_byte = std::max(dram_cycles_per_byte_, port_cycles_per_byte_);
+  const auto fetch = [&](Input input) {
+    return real(grid.ring(input).piece_bytes * tiling.batch) * per_byte;
+  };
+
+  const std::size_t outputs = tiling.batch * tiling.m * tiling.n;
+  const double store = real(layouts_.d.bytes(outputs)) * dram_cycles_per_byte_;
+  const double drain = std::max(store, real(outputs) / real(array.epilogue_rate * array.count));
+  // What each tile bears of the outputs that leave while later tiles run.
+  const double share = (1 - 1 / real(grid.output_tiles())) / along_k;
+  const auto period = [&](double transfer) {
+    const double busy = array.accumulator_buffers == 1 ? work + drain * share : work;
+    return std::max(
+        {busy, drain * share, transfer + (store + fetch(Input::c)) * share,
+         (busy + transfer + (transfer > 0 ? latency : 0)) / real(machine_.memory.buffers)});
+  };
+
+  const double with_a = real(grid.ring(Input::a).fetches) / real(grid.along_n);
+  const double with_b = real(grid.ring(Input::b).fetches) / real(grid.along_m);
+  const double both = fetch(Input::a) + fetch(Input::b);
+  const double mean =
+      with_a * with_b * period(both) + with_a * (1 - with_b) * period(fetch(Input::a)) +
+      (1 - with_a) * with_b * period(fetch(Input::b)) + (1 - with_a) * (1 - with_b) * period(0);
+  const double rounds = real(ceil_div(grid.blocks, array.count));
+  const double ends =
+      latency + both + fetch(Input::c) + std::max(work + drain / rounds, work / rounds + drain);
+  return real(grid.tiles()) * mean - period(both) + ends;
+}
+
+double Estimator::dram_bytes(const TileGrid& grid) const {
+  return real(shape_.batch) * real(shape_.k) *
+         (real(shape_.m * grid.ring(Input::a).fetches) * a_bytes_ +
+          real(shape_.n * grid.ring(Input::b).fetches) * b_bytes_);
+}
+
+}  // namespace lpmac

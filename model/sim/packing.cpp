@@ -1,0 +1,169 @@
+#include "lpmac/sim/packing.hpp"
+
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <list>
+#include <mutex>
+
+#include "lpmac/formats/code.hpp"
+#include "lpmac/formats/number.hpp"
+
+namespace lpmac {
+namespace {
+
+constexpr std::size_t widest_tabled = 16;
+constexpr std::size_t widest_unaligned = 56;  // one 64-bit load holds it at any bit offset
+
+constexpr std::uint64_t code_mask(std::size_t bits) { return ~std::uint64_t{0} >> (64 - bits); }
+
+// encode() and decode(), with a short cut: the code of a normal number is that of the double with
+// another bias and a shorter fraction.
+class Codec {
+ public:
+  explicit Codec(const Format& format)
+      : format_(format),
+        shift_(fp64.fraction_bits - format.fraction_bits),
+        sign_bit_(format.exponent_bits + format.fraction_bits),
+        rebias_(static_cast<std::uint64_t>(fp64.bias - format.bias) << fp64.fraction_bits),
+        per_unit_(power_of_two(-format.unit_exponent())) {
+    if (format.is_integer() || format.min_exponent() < fp64.min_exponent()) return;
+    const auto low = std::bit_cast<std::uint64_t>(power_of_two(format.min_exponent()));
+    lowest_normal_ = low;
+    normals_ = std::bit_cast<std::uint64_t>(format.largest()) - low + 1;
+  }
+
+  [[nodiscard]] std::uint64_t code(double value) const {
+    const auto word = std::bit_cast<std::uint64_t>(value);
+    const std::uint64_t magnitude = word & code_mask(63);
+    if (is_normal(magnitude)) return (magnitude - rebias_) >> shift_ | word >> 63 << sign_bit_;
+    if (!format_.is_integer()) return bits_of(encode(format_, value));
+    return static_cast<std::uint64_t>(static_cast<std::int64_t>(value * per_unit_)) &
+           code_mask(format_.bits);
+  }
+
+  [[nodiscard]] double value(std::uint64_t code) const {
+    if (normals_ != 0) {
+      const std::uint64_t magnitude = ((code & code_mask(sign_bit_)) << shift_) + rebias_;
+      if (is_normal(magnitude)) return std::bit_cast<double>(magnitude | code >> sign_bit_ << 63);
+    }
+    return decode(format_, Code{code});
+  }
+
+ private:
+  [[nodiscard]] bool is_normal(std::uint64_t magnitude) const {
+    return magnitude - lowest_normal_ < normals_;
+  }
+
+  Format format_;
+  int shift_;
+  int sign_bit_;
+  std::uint64_t rebias_;
+  double per_unit_;
+  std::uint64_t lowest_normal_ = 0;  // as the bits of a double
+  std::uint64_t normals_ = 0;
+};
+
+// The value of every bit pattern that a narrow packing can hold.
+template <class T>
+const T* value_table(const Packing& packing) {
+  static std::mutex mutex;
+  static std::list<std::pair<Packing, std::vector<T>>> tables;
+  const std::lock_guard lock(mutex);
+  for (const auto& table : tables) {
+    if (table.first.format == packing.format && table.first.bits == packing.bits) {
+      return table.second.data();
+    }
+  }
+  const Codec codec(packing.format);
+  std::vector<T> values(std::size_t{1} << packing.bits);
+  for (std::size_t code = 0; code < values.size(); ++code) {
+    values[code] = static_cast<T>(codec.value(code));
+  }
+  return tables.emplace_back(packing, std::move(values)).second.data();
+}
+
+template <class Word>
+Word load_word(const std::byte* in) {
+  Word word;
+  std::memcpy(&word, in, sizeof word);
+  return word;
+}
+
+// `value(i)` gives the i-th packed element.
+template <class T, class Value>
+Matrix<T> gather_area(const Area& packed, const Area& wanted, Value value) {
+  Matrix<T> values(wanted.rows, wanted.cols);
+  for (std::size_t row = wanted.rows.begin; row < wanted.rows.end; ++row) {
+    std::size_t index =
+        (row - packed.rows.begin) * packed.cols.size() + (wanted.cols.begin - packed.cols.begin);
+    for (T& element : values.row(row, wanted.cols)) element = static_cast<T>(value(index++));
+  }
+  return values;
+}
+
+template <class T>
+Matrix<T> unpack_area(const Packing& packing, const std::byte* in, const Area& packed,
+                      const Area& wanted) {
+  const auto code = [in, width = packing.bits, mask = code_mask(packing.bits)](std::size_t index) {
+    return load_word<std::uint64_t>(in + index * width / 8) >> (index * width % 8) & mask;
+  };
+  if (packing.bits > widest_tabled) {
+    const Codec codec(packing.format);
+    return gather_area<T>(packed, wanted, [&](std::size_t i) { return codec.value(code(i)); });
+  }
+  const T* table = value_table<T>(packing);
+  const auto aligned = [&]<class Word>(Word /*type*/) {
+    return gather_area<T>(packed, wanted, [=](std::size_t i) {
+      return table[load_word<Word>(in + i * sizeof(Word))];
+    });
+  };
+  if (packing.bits == 8) return aligned(std::uint8_t{});
+  if (packing.bits == 16) return aligned(std::uint16_t{});
+  return gather_area<T>(packed, wanted, [=](std::size_t i) { return table[code(i)]; });
+}
+
+}  // namespace
+
+Packing Packing::stored(const Format& format) {
+  const auto bits = static_cast<std::size_t>(format.bits);
+  return {format, bits <= 8 ? bits : std::bit_ceil(bits)};
+}
+
+Packing Packing::tight(const Format& format) {
+  const auto bits = static_cast<std::size_t>(format.bits);
+  return {format, bits <= widest_unaligned ? bits : 64};
+}
+
+template <class T>
+void Packing::pack(const Matrix<T>& values, const Area& area, std::byte* out) const {
+  const Codec codec(format);
+  const std::size_t width = bits;
+  std::uint64_t word = 0;
+  std::size_t filled = 0;
+  for (std::size_t row = area.rows.begin; row < area.rows.end; ++row) {
+    for (const T value : values.row(row, area.cols)) {
+      const std::uint64_t code = codec.code(value);
+      word |= code << filled;
+      filled += width;
+      if (filled < 64) continue;
+      std::memcpy(out, &word, sizeof word);
+      out += sizeof word;
+      filled -= 64;
+      word = filled == 0 ? 0 : code >> (width - filled);
+    }
+  }
+  std::memcpy(out, &word, ceil_div(filled, 8));
+}
+
+template <class T>
+Matrix<T> Packing::unpack(const std::byte* in, const Area& packed, const Area& wanted) const {
+  return unpack_area<T>(*this, in, packed, wanted);
+}
+
+template void Packing::pack(const Matrix<float>&, const Area&, std::byte*) const;
+template void Packing::pack(const Matrix<double>&, const Area&, std::byte*) const;
+template Matrix<float> Packing::unpack(const std::byte*, const Area&, const Area&) const;
+template Matrix<double> Packing::unpack(const std::byte*, const Area&, const Area&) const;
+
+}  // namespace lpmac

@@ -1,0 +1,63 @@
+#include "lpmac/sim/timing.hpp"
+
+#include <numeric>
+
+#include "lpmac/support/error.hpp"
+
+namespace lpmac {
+namespace {
+
+void add_times(std::uint64_t& sum, std::uint64_t term, std::uint64_t times) {
+  if (__builtin_mul_overflow(term, times, &term) || __builtin_add_overflow(sum, term, &sum) ||
+      sum > INT64_MAX) {
+    throw InputError("the workload's totals are past the limit of 2^63; use fewer repeats");
+  }
+}
+
+}  // namespace
+
+std::uint64_t UnitCycles::total() const {
+  return std::accumulate(by_state.begin(), by_state.end(), std::uint64_t{0});
+}
+
+void UnitCycles::add(const UnitCycles& other, std::uint64_t times) {
+  for (std::size_t i = 0; i < by_state.size(); ++i)
+    add_times(by_state[i], other.by_state[i], times);
+}
+
+double Timing::utilization() const { return static_cast<double>(macs) / peak_macs; }
+
+double Timing::tflops() const { return 2e-12 * static_cast<double>(macs) / seconds; }
+
+std::string_view Timing::bound() const {
+  const UnitCycles& array = (*this)[Unit::array];
+  const std::uint64_t starved =
+      array[State::dram] + array[State::scratchpad] + array[State::spill] + array[State::writeback];
+  const std::uint64_t computing = array.total() - array[State::idle] - starved;
+  if (compute_cycles >= bandwidth_cycles && computing >= starved) return "compute";
+  if (2 * array[State::spill] > starved) return "capacity";
+  // Would DRAM keep up if every byte crossed it only once, or at least take half the time?
+  const auto dram = static_cast<double>((*this)[Unit::dram][State::busy]);
+  const double once =
+      dram * static_cast<double>(footprint_bytes()) / static_cast<double>(dram_bytes());
+  const auto compute = static_cast<double>(compute_cycles);
+  return dram > compute && (once <= compute || 2 * once <= dram) ? "capacity" : "bandwidth";
+}
+
+void Timing::add(const Timing& other, std::uint64_t times) {
+  for (const auto count :
+       {&Timing::macs, &Timing::cycles, &Timing::compute_cycles, &Timing::bandwidth_cycles,
+        &Timing::sram_a_reads, &Timing::sram_b_reads, &Timing::sram_read_bytes,
+        &Timing::sram_write_bytes, &Timing::spill_bytes, &Timing::dram_read_bytes,
+        &Timing::dram_write_bytes, &Timing::a_bytes, &Timing::b_bytes, &Timing::c_bytes,
+        &Timing::d_bytes}) {
+    add_times(this->*count, other.*count, times);
+  }
+  for (const auto amount : {&Timing::peak_macs, &Timing::seconds, &Timing::compute_seconds,
+                            &Timing::bandwidth_seconds}) {
+    this->*amount += other.*amount * static_cast<double>(times);
+  }
+  for (std::size_t i = 0; i < units.size(); ++i) units[i].add(other.units[i], times);
+}
+
+}  // namespace lpmac

@@ -1,0 +1,236 @@
+#include "lpmac/workload/scalesim_table.hpp"
+
+#include <algorithm>
+#include <boost/tokenizer.hpp>
+#include <cctype>
+#include <map>
+
+#include "lpmac/support/error.hpp"
+#include "lpmac/support/lines.hpp"
+
+namespace lpmac {
+namespace {
+
+using Cells = std::vector<std::string>;
+
+const Cells gemm_columns = {"M", "N", "K"};
+const Cells convolution_columns = {"input height", "input width", "filter height", "filter width",
+                                   "channels",     "filters",     "stride"};
+
+bool is_numeric(const std::string& cell) {
+  return cell.find_first_of("0123456789") != std::string::npos &&
+         cell.find_first_not_of("0123456789+-., ") == std::string::npos;
+}
+
+std::ptrdiff_t numeric_cells(const Cells& cells) {
+  return std::count_if(cells.begin(), cells.end(), is_numeric);
+}
+
+// Without a comment, which runs from a cell that begins with '#', and without empty cells at the
+// end.
+Cells split_cells(const std::string& line, char separator) {
+  const boost::escaped_list_separator<char> rule("", std::string(1, separator), "\"");
+  Cells cells;
+  for (const std::string& token : boost::tokenizer(line, rule)) {
+    const std::string_view cell = trim(token);
+    if (cell.starts_with('#')) break;
+    const std::size_t comment = cell.find(" #");
+    const std::string before(trim(cell.substr(0, comment)));
+    const bool commented = comment != std::string_view::npos && is_numeric(before);
+    if (separator != ' ' || !cell.empty()) cells.push_back(commented ? before : std::string(cell));
+    if (commented) break;
+  }
+  while (!cells.empty() && cells.back().empty()) cells.pop_back();
+  return cells;
+}
+
+// Splits at the separator that gives the most cells, since real tables even mix them.
+Cells row_cells(const std::string& line) {
+  Cells best = split_cells(line, ',');
+  if (best.empty()) return best;
+  for (const char separator : {';', '\t', '|'}) {
+    Cells cells = split_cells(line, separator);
+    if (cells.empty() || cells.size() > best.size()) best = std::move(cells);
+    if (best.empty()) return best;
+  }
+  const Cells words = best.size() == 1 ? split_cells(best.front(), ' ') : Cells();
+  return numeric_cells(words) >= 3 ? words : best;
+}
+
+// What the columns of a table mean.
+struct Columns {
+  Cells header;                    // in lower case; empty if the table has none
+  std::vector<std::size_t> sizes;  // where M, N and K, or a convolution's seven sizes, are
+  std::size_t name = 0;
+
+  [[nodiscard]] bool is_gemm() const { return sizes.size() == gemm_columns.size(); }
+  [[nodiscard]] const Cells& meanings() const {
+    return is_gemm() ? gemm_columns : convolution_columns;
+  }
+};
+
+// By position: the name, then the sizes. Many headers misname a convolution's columns.
+Columns columns_by_position(Cells header, std::size_t first, std::size_t count) {
+  Columns columns{std::move(header), {}, first};
+  const Cells& meanings = count > convolution_columns.size() ? convolution_columns : gemm_columns;
+  for (std::size_t i = 0; i < meanings.size(); ++i) columns.sizes.push_back(first + 1 + i);
+  return columns;
+}
+
+// Nothing for a row that is only a title.
+std::optional<Columns> header_columns(Cells cells) {
+  for (std::string& cell : cells) cell = lower(cell);
+  Columns named{cells, {}};
+  for (const std::string& name : gemm_columns) {
+    const auto found = std::find(cells.begin(), cells.end(), lower(name));
+    if (found != cells.end()) named.sizes.push_back(found - cells.begin());
+  }
+  std::size_t first = 0;
+  while (first + 1 < cells.size() && cells[first].empty() &&
+         (cells[first + 1].empty() || cells[first + 1].starts_with("layer"))) {
+    ++first;
+  }
+  const bool convolution = std::any_of(cells.begin(), cells.end(), [](const std::string& cell) {
+    return cell.starts_with("ifmap") || cell.starts_with("stride");
+  });
+  if (named.is_gemm() && !convolution) {
+    named.name = first;
+    while (std::count(named.sizes.begin(), named.sizes.end(), named.name) != 0) ++named.name;
+    return named;
+  }
+  if (cells.size() - first <= gemm_columns.size()) return std::nullopt;
+  return columns_by_position(cells, first, convolution ? SIZE_MAX : cells.size() - first);
+}
+
+std::size_t parse_size(std::string_view cell) {
+  // Spreadsheets write 224 as 224.0, but 224.000 may mean 224000.
+  for (const std::string_view zeros : {".0", ".00"}) {
+    if (cell.ends_with(zeros)) cell.remove_suffix(zeros.size());
+  }
+  return static_cast<std::size_t>(parse_integer(cell, 1, INT32_MAX));
+}
+
+// SCALE-Sim's rule: no padding, and a last, partial window counts.
+std::size_t output_length(std::size_t input, std::size_t filter, std::size_t stride) {
+  if (input + stride <= filter) {
+    throw InputError("the filter ({}) is larger than the input ({})", filter, input);
+  }
+  return ceil_div(input + stride - filter, stride);
+}
+
+Layer lower_convolution(const std::string& name, const std::vector<std::size_t>& sizes) {
+  const std::size_t channels = sizes[4];
+  const std::size_t stride = sizes[6];
+  Layer layer{name,
+              output_length(sizes[0], sizes[2], stride) * output_length(sizes[1], sizes[3], stride),
+              sizes[5], sizes[2] * sizes[3]};
+  validate(layer);
+  (name.find("DP") != std::string::npos ? layer.batch : layer.k) *= channels;
+  return layer;
+}
+
+class TableReader {
+ public:
+  explicit TableReader(std::string source) : source_(std::move(source)) {}
+
+  void read_row(const Cells& cells, std::size_t line) {
+    const bool has_sizes = numeric_cells(cells) >= 2;
+    if (work_.layers.empty() && !has_sizes) {
+      // Titles may come before the header and after it.
+      if (auto header = header_columns(cells); header && (!columns_ || names_sizes(*header))) {
+        columns_ = std::move(header);
+        return;
+      }
+      if (!columns_) return;
+    }
+    if (!columns_) columns_ = columns_by_position({}, 0, numeric_cells(cells) + 1);
+    if (cells.size() <= columns_->name + 1 && columns_->name < columns_->sizes.front()) return;
+    if (!has_sizes && repeats_header(cells)) return;
+    work_.layers.push_back(read_layer(cells));
+    note_other_columns(cells, line);
+  }
+
+  Workload finish() {
+    if (work_.layers.empty()) {
+      throw InputError("{}: no layers; a table has rows of name, M, N, K, or of name, {}", source_,
+                       join(convolution_columns, ", "));
+    }
+    for (const auto& note : notes_) {
+      const std::size_t more = note.second.size() - 1;
+      work_.warnings.push_back(fmt::format("{}:{}: {}{}", source_, note.second.front(), note.first,
+                                           more == 0 ? "" : fmt::format(" (and {} more)", more)));
+    }
+    return std::move(work_);
+  }
+
+ private:
+  // A row of symbolic sizes must not pass for a second header.
+  [[nodiscard]] bool names_sizes(const Columns& header) const {
+    const auto known = [](const Columns& columns) {
+      return std::any_of(columns.header.begin(), columns.header.end(), [](const std::string& cell) {
+        return cell == "m" || cell.starts_with("ifmap");
+      });
+    };
+    return known(header) && !known(*columns_);
+  }
+
+  [[nodiscard]] bool repeats_header(const Cells& cells) const {
+    return lower(join(cells, ",")) == join(columns_->header, ",");
+  }
+
+  [[nodiscard]] Layer read_layer(const Cells& cells) const {
+    std::vector<std::size_t> sizes;
+    for (const std::size_t column : columns_->sizes) {
+      const std::string& meaning = columns_->meanings()[sizes.size()];
+      if (column >= cells.size() || cells[column].empty()) {
+        throw InputError("the {} column is empty; a row has name, {}", meaning,
+                         join(columns_->meanings(), ", "));
+      }
+      sizes.push_back(at_place(meaning, [&] { return parse_size(cells[column]); }));
+    }
+    std::string name = columns_->name < cells.size() ? cells[columns_->name] : "";
+    if (name.empty()) name = fmt::format("layer{}", work_.layers.size() + 1);
+    Layer layer = columns_->is_gemm() ? Layer{name, sizes[0], sizes[1], sizes[2]}
+                                      : lower_convolution(name, sizes);
+    validate(layer);
+    return layer;
+  }
+
+  void note_other_columns(const Cells& cells, std::size_t line) {
+    const std::size_t last = *std::max_element(columns_->sizes.begin(), columns_->sizes.end());
+    for (std::size_t i = last + 1; i < cells.size(); ++i) {
+      const std::string heading = i < columns_->header.size() ? columns_->header[i] : "";
+      const std::vector<std::string> ratio = split(cells[i], ':');
+      if (cells[i].empty()) continue;
+      if (heading.find("spars") != std::string::npos || numeric_cells(ratio) == 2) {
+        notes_["sparsity is not modelled, so the layer ran dense"].push_back(line);
+      } else if (heading.starts_with("batch") && cells[i] != "1") {
+        notes_["the batch column is ignored, as in SCALE-Sim: the layer ran once"].push_back(line);
+      } else if (heading.empty() && is_numeric(cells[i])) {
+        notes_["a number in a column without a heading is ignored"].push_back(line);
+        return;
+      }
+    }
+  }
+
+  std::string source_;
+  std::optional<Columns> columns_;
+  Workload work_;
+  std::map<std::string, std::vector<std::size_t>> notes_;  // each with the lines that it is about
+};
+
+}  // namespace
+
+Workload parse_scalesim_table(std::string_view text, const std::string& source) {
+  TableReader reader(source);
+  std::size_t number = 0;
+  for (const std::string& line : at_place(source, [&] { return text_lines(text); })) {
+    ++number;
+    const Cells cells = row_cells(line);
+    if (cells.empty()) continue;
+    at_place(fmt::format("{}:{}", source, number), [&] { reader.read_row(cells, number); });
+  }
+  return reader.finish();
+}
+
+}  // namespace lpmac
