@@ -18,6 +18,7 @@ add_compile_options(-ffp-contract=off -fno-semantic-interposition -Wall -Wextra)
 include(cmake/dependencies.cmake)
 include(cmake/layer.cmake)
 include(cmake/embed.cmake)
+include(cmake/version.cmake)
 
 add_subdirectory(model)
 

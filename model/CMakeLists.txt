@@ -20,9 +20,14 @@ target_compile_definitions(lpmac_sim PUBLIC SC_CPLUSPLUS=${LPMAC_SYSTEMC_STANDAR
 lpmac_layer(cosim USES sim workload)
 lpmac_embed(lpmac_cosim rtl_files ${PROJECT_SOURCE_DIR}/rtl/*.sv ${PROJECT_SOURCE_DIR}/rtl/*.svh)
 
-lpmac_layer(study USES cosim)
+lpmac_layer(cost USES cosim)
 
-lpmac_layer(report USES study PUBLIC nlohmann_json::nlohmann_json)
+lpmac_layer(study USES cost PRIVATE PkgConfig::xxhash)
+lpmac_add_version(lpmac_study)
+
+lpmac_layer(report USES study PUBLIC nlohmann_json::nlohmann_json PRIVATE Boost::headers)
+lpmac_embed(lpmac_report page_files ${PROJECT_SOURCE_DIR}/model/report/page/* ${LPMAC_CHART_JS}
+            ${LPMAC_CHART_JS_LICENCE})
 
 lpmac_layer(cli USES report PRIVATE Boost::program_options)
 

@@ -11,5 +11,7 @@ Command designs_command();
 Command formats_command();
 Command quantize_command();
 Command run_design_command();
+Command search_command();
+Command sweep_command();
 
 }  // namespace lpmac::cli

@@ -1,5 +1,7 @@
 #include "lpmac/cli/common.hpp"
 
+#include <algorithm>
+#include <cstring>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
@@ -10,6 +12,19 @@
 #include "lpmac/tensor/npy.hpp"
 
 namespace lpmac::cli {
+namespace {
+
+std::string shell_word(const std::string& word) {
+  const auto plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || std::strchr("_-+=.,:/", c) != nullptr;
+  };
+  if (!word.empty() && std::all_of(word.begin(), word.end(), plain)) return word;
+  std::string quoted = "'";
+  for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return quoted + '\'';
+}
+
+}  // namespace
 
 Options design_options() {
   return {{"design", "NAME|FILE", "a preset (see `lpmac designs`) or a design file"},
@@ -48,6 +63,20 @@ void print_exact_records(const Arguments& arguments, const std::string& name,
     for (auto& field : record) field.second = value_text(field.second);
   }
   std::cout << (records.size() == 1 ? list_text(records.front()) : table_text(records));
+}
+
+std::string command_line(const std::string& name, const Arguments& arguments,
+                         const Options& options) {
+  std::vector<std::string> words = {"lpmac", name};
+  words.insert(words.end(), arguments.positionals.begin(), arguments.positionals.end());
+  for (const Option& option : options) {
+    if (option.value_name.empty() && arguments.has(option.name))
+      words.push_back("--" + option.name);
+    for (const std::string& value : arguments.all(option.name))
+      words.insert(words.end(), {"--" + option.name, value});
+  }
+  std::transform(words.begin(), words.end(), words.begin(), shell_word);
+  return join(words, " ");
 }
 
 void write_out(const Arguments& arguments, const Shape& shape, std::span<const double> values) {

@@ -28,6 +28,10 @@ void print_records(const Arguments& arguments, const std::string& name,
 void print_exact_records(const Arguments& arguments, const std::string& name,
                          std::vector<Record> records);
 
+// The command as a shell would take it, with those of `options` that were given.
+std::string command_line(const std::string& name, const Arguments& arguments,
+                         const Options& options);
+
 // Writes float32 values to the file of --out, if there is one. Warns if that rounds any.
 void write_out(const Arguments& arguments, const Shape& shape, std::span<const double> values);
 

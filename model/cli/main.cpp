@@ -11,6 +11,8 @@ namespace {
 std::vector<Command> commands() {
   std::vector<Command> all;
   all.push_back(run_design_command());
+  all.push_back(sweep_command());
+  all.push_back(search_command());
   all.push_back(check_command());
   all.push_back(designs_command());
   all.push_back(cast_command());

@@ -5,8 +5,11 @@
 #include "lpmac/cli/commands.hpp"
 #include "lpmac/cli/common.hpp"
 #include "lpmac/cli/work.hpp"
+#include "lpmac/report/html.hpp"
 #include "lpmac/report/run_report.hpp"
+#include "lpmac/study/sweep/describe.hpp"
 #include "lpmac/support/error.hpp"
+#include "lpmac/support/files.hpp"
 
 namespace lpmac::cli {
 namespace {
@@ -51,6 +54,11 @@ int run_design(const Arguments& arguments) {
       warn(reports.size() > 1 ? fmt::format("{}: {}", work.layers[i].name, note) : note);
     }
   }
+  if (arguments.has("report")) {
+    write_atomically(arguments.text("report"),
+                     html_report(describe_run(design, work, reports),
+                                 command_line("run", arguments, run_design_command().options)));
+  }
   std::cout << (arguments.has("json") ? run_document : run_text)(design, work, reports);
   return exit_success;
 }
@@ -68,6 +76,7 @@ Command run_design_command() {
                       {"timing-only", "", "simulate time and traffic, and compute no values"},
                       {"no-metrics", "", "skip the float64 products and the errors"},
                       {"sample", "N", "estimate errors from about N outputs of each layer"},
+                      {"report", "FILE.html", "write a report with charts, layer by layer"},
                       {"waves", "FILE.vcd", "write each unit's state as a waveform"},
                       {"timeline", "FILE.json", "write the same as a Chrome trace, for Perfetto"}},
           0,

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "lpmac/study/sample.hpp"
 #include "lpmac/support/error.hpp"
 
 namespace lpmac {
@@ -46,26 +45,13 @@ LayerResult run_prepared(const Design& design, const PreparedOperand& a, const P
   return result;
 }
 
-// Given tensors are quantised whole, so that their scales are the real ones. Of generated data,
-// which may be too large for that, only the sample's lines exist.
-LayerResult run_sample(Design design, const Layer& layer, const DataSpec& data, std::size_t item,
-                       const Sample& sample, const RunOptions& options) {
-  if (layer.tensors.empty()) {
-    return run_layer(design,
-                     {{generate(item_data(data, item), Side::a, sample.rows, layer.k)},
-                      {generate(item_data(data, item), Side::b, sample.cols, layer.k)}},
-                     options);
-  }
-  const LayerTensors& tensors = layer.tensors[item];
-  Numerics& numerics = design.numerics;
-  const PreparedOperand a =
-      select_lines(prepare_operand(tensors.a, numerics, Side::a), Side::a, sample.rows, numerics.a);
-  const PreparedOperand b =
-      select_lines(prepare_operand(tensors.b, numerics, Side::b), Side::b, sample.cols, numerics.b);
-  return run_prepared(design, a, b,
-                      tensors.c ? select_outputs(*tensors.c, sample) : Matrix<double>(),
-                      c_bits_of(tensors.c), options);
+Timing repeated(const Timing& once, std::size_t times) {
+  Timing timing;
+  timing.add(once, times);
+  return timing;
 }
+
+}  // namespace
 
 void require_memory_for(const Layer& layer, const DataSpec& data, const RunOptions& options) {
   const std::optional<Sample> sample = choose_sample(layer, options.sample, data.seed);
@@ -82,14 +68,6 @@ void require_memory_for(const Layer& layer, const DataSpec& data, const RunOptio
       "--sample N",
       layer.name, needed / 1e9, installed / 1e9);
 }
-
-Timing repeated(const Timing& once, std::size_t times) {
-  Timing timing;
-  timing.add(once, times);
-  return timing;
-}
-
-}  // namespace
 
 LayerTensors layer_tensors(const Layer& layer, const DataSpec& data, std::size_t item) {
   if (!layer.tensors.empty()) return layer.tensors[item];
@@ -128,27 +106,88 @@ std::vector<LayerReport> time_workload(const Design& design, const Workload& wor
   return reports;
 }
 
+LayerStages::LayerStages(const Layer& layer, const DataSpec& data, const RunOptions& options)
+    : layer_(layer),
+      data_(data),
+      options_(options),
+      sample_(choose_sample(layer, options.sample, data.seed)) {}
+
+std::size_t LayerStages::products() const { return sample_ ? sample_->items.size() : layer_.batch; }
+
+// Given tensors are quantised whole, so that their scales are the real ones. Of generated data,
+// which may be too large for that, only the sample's lines exist.
+void LayerStages::load(std::size_t product) {
+  operands_.reset();
+  given_ = {};
+  const std::size_t item = sample_ ? sample_->items[product] : product;
+  const DataSpec data = item_data(data_, item);
+  const LayerTensors& tensors =
+      tensors_.emplace(sample_ && layer_.tensors.empty()
+                           ? LayerTensors{{generate(data, Side::a, sample_->rows, layer_.k)},
+                                          {generate(data, Side::b, sample_->cols, layer_.k)}}
+                           : layer_tensors(layer_, data_, item));
+  c_ = {};
+  if (tensors.c) c_ = sample_ ? select_outputs(*tensors.c, *sample_) : tensors.c->read<double>();
+}
+
+void LayerStages::quantize(const Numerics& numerics) {
+  if (!tensors_) throw ToolError("no product is loaded");
+  operands_.reset();
+  Operands operands{prepare_operand(tensors_->a, numerics, Side::a),
+                    prepare_operand(tensors_->b, numerics, Side::b), numerics.a, numerics.b,
+                    c_bits_of(tensors_->c)};
+  if (sample_ && !layer_.tensors.empty()) {
+    operands.a = select_lines(operands.a, Side::a, sample_->rows, operands.a_spec);
+    operands.b = select_lines(operands.b, Side::b, sample_->cols, operands.b_spec);
+  }
+  if (options_.metrics) {
+    // What an operand that came with scales is worth can depend on the design's blocks.
+    if (given_.values.empty() || tensors_->a.scales || tensors_->b.scales) {
+      given_ = exact_product(operands.a.real, operands.b.real);
+    }
+    operands.product = exact_product(operands.a.quantized, operands.b.quantized);
+  }
+  operands_ = std::move(operands);
+}
+
+void LayerStages::compute(Design design, LayerReport& report) const {
+  if (!operands_) throw ToolError("the product is not quantised");
+  design.numerics.a = operands_->a_spec;
+  design.numerics.b = operands_->b_spec;
+  RunOptions unmeasured = options_;
+  unmeasured.metrics = false;
+  LayerResult result =
+      run_prepared(design, operands_->a, operands_->b, c_, operands_->c_bits, unmeasured);
+
+  if (!report.accuracy) {
+    report.accuracy = {{}, {}, sample_ ? sample_->outputs() : 0};
+    report.notes = std::move(result.notes);
+  }
+  Accuracy& accuracy = *report.accuracy;
+  accuracy.tally += result.tally;
+  if (options_.metrics) {
+    const std::size_t outputs = layer_.batch * layer_.m * layer_.n;
+    const double weight = static_cast<double>(layer_.repeat * outputs) /
+                          static_cast<double>(sample_ ? sample_->outputs() : outputs);
+    if (!accuracy.errors) accuracy.errors.emplace();
+    accuracy.errors->add(
+        measure(design.numerics, layer_.k, result.d, given_, operands_->product, c_), weight);
+  }
+  if (result.timing && !sample_ && layer_.batch == 1) {
+    report.timing = repeated(*result.timing, layer_.repeat);
+  }
+  if (options_.keep_d) report.d.push_back(std::move(result.d));
+}
+
 void compute_layer(const Design& design, const Layer& layer, const DataSpec& data,
                    const RunOptions& options, LayerReport& report) {
-  const std::optional<Sample> sample = choose_sample(layer, options.sample, data.seed);
-  const std::size_t outputs = layer.batch * layer.m * layer.n;
-  const double weight = static_cast<double>(layer.repeat * outputs) /
-                        static_cast<double>(sample ? sample->outputs() : outputs);
-  Accuracy accuracy{{}, {}, sample ? sample->outputs() : 0};
-  for (std::size_t i = 0; i < (sample ? sample->items.size() : layer.batch); ++i) {
-    LayerResult result = sample
-                             ? run_sample(design, layer, data, sample->items[i], *sample, options)
-                             : run_layer(design, layer_tensors(layer, data, i), options);
-    accuracy.tally += result.tally;
-    if (result.errors && !accuracy.errors) accuracy.errors.emplace();
-    if (result.errors && accuracy.errors) accuracy.errors->add(*result.errors, weight);
-    if (result.timing && !sample && layer.batch == 1) {
-      report.timing = repeated(*result.timing, layer.repeat);
-    }
-    if (options.keep_d) report.d.push_back(std::move(result.d));
-    if (i == 0) report.notes = std::move(result.notes);
+  LayerStages stages(layer, data, options);
+  report.accuracy.reset();
+  for (std::size_t product = 0; product < stages.products(); ++product) {
+    stages.load(product);
+    stages.quantize(design.numerics);
+    stages.compute(design, report);
   }
-  report.accuracy = accuracy;
 }
 
 std::vector<LayerReport> run_workload(const Design& design, const Workload& work,

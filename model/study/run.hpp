@@ -8,6 +8,7 @@
 #include "lpmac/gemm/metrics.hpp"
 #include "lpmac/sim/simulate.hpp"
 #include "lpmac/study/engine.hpp"
+#include "lpmac/study/sample.hpp"
 #include "lpmac/workload/workload.hpp"
 
 namespace lpmac {
@@ -56,6 +57,41 @@ struct LayerReport {
 // The tiling and timing of each layer under its own overrides, from one simulation without values.
 std::vector<LayerReport> time_workload(const Design& design, const Workload& work,
                                        const SimOptions& options = {});
+
+// Throws InputError if the layer's values cannot fit this machine's memory.
+void require_memory_for(const Layer& layer, const DataSpec& data, const RunOptions& options);
+
+// The stages of computing a layer, apart, so that a sweep can share the earlier ones among designs.
+class LayerStages {
+ public:
+  LayerStages(const Layer& layer, const DataSpec& data, const RunOptions& options);
+
+  [[nodiscard]] std::size_t products() const;  // of the batch, or of its sample
+  void load(std::size_t product);
+  // Depends only on the operands' keys and the seed.
+  void quantize(const Numerics& numerics);
+  // Adds the product to `report`, for a design with those keys. Threads may call it at once.
+  void compute(Design design, LayerReport& report) const;
+
+ private:
+  struct Operands {
+    PreparedOperand a;
+    PreparedOperand b;
+    OperandSpec a_spec;  // as a sample leaves them
+    OperandSpec b_spec;
+    int c_bits = 0;
+    ExactProduct product = {};
+  };
+
+  const Layer& layer_;
+  DataSpec data_;
+  RunOptions options_;
+  std::optional<Sample> sample_;
+  std::optional<LayerTensors> tensors_;
+  Matrix<double> c_;
+  ExactProduct given_;
+  std::optional<Operands> operands_;
+};
 
 // Adds the layer's accuracy to `report`. `design` already has the layer's overrides.
 void compute_layer(const Design& design, const Layer& layer, const DataSpec& data,

@@ -1,0 +1,44 @@
+#include "lpmac/cost/cost.hpp"
+
+#include <numeric>
+
+namespace lpmac {
+namespace {
+
+// An assumption, since cell libraries have no SRAM: six small transistors and a share of the
+// periphery, against a flip-flop's two dozen large ones.
+constexpr double sram_bits_per_flip_flop = 16;
+
+// The registers that hold operands or pass them on, in one array.
+double operand_register_bits(const Design& design) {
+  const ArraySpec& array = design.machine.array;
+  const auto lanes = static_cast<double>(design.numerics.dot.lanes);
+  const double a = lanes * design.numerics.a.format.bits;
+  const double b = lanes * design.numerics.b.format.bits;
+  const auto rows = static_cast<double>(array.rows);
+  const auto cols = static_cast<double>(array.cols);
+  const double held = array.overlap_folds ? 2 : 1;
+  if (array.dataflow == Dataflow::ws) return rows * cols * (a + held * b);
+  if (array.dataflow == Dataflow::is) return rows * cols * (held * a + b);
+  if (array.dataflow == Dataflow::os) return rows * cols * (a + b);
+  return rows * a + cols * b;
+}
+
+}  // namespace
+
+double UnitCost::area() const {
+  return std::accumulate(stage_areas.begin(), stage_areas.end(), 0.0);
+}
+
+ChipArea chip_area(const Design& design, const UnitCost& unit) {
+  constexpr double mm2 = 1e-6;
+  const ArraySpec& array = design.machine.array;
+  const auto arrays = static_cast<double>(array.count);
+  const double sram_byte = 8 * mm2 * unit.flip_flop_area / sram_bits_per_flip_flop;
+  return {arrays * static_cast<double>(array.rows * array.cols) * unit.area() * mm2,
+          arrays * operand_register_bits(design) * unit.flip_flop_area * mm2,
+          arrays * static_cast<double>(array.accumulator_bytes) * sram_byte,
+          static_cast<double>(design.machine.memory.scratchpad_bytes) * sram_byte};
+}
+
+}  // namespace lpmac
