@@ -21,6 +21,7 @@ include(cmake/embed.cmake)
 include(cmake/version.cmake)
 
 add_subdirectory(model)
+include(cmake/install.cmake)
 
 if(LPMAC_TESTS)
   enable_testing()

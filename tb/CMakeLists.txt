@@ -27,3 +27,16 @@ lpmac_suite(unit PkgConfig::mpfr)
 lpmac_suite(conformance)
 
 lpmac_suite(system)
+
+# The example platform is built as a user would build it: against an installed copy.
+set(installed ${CMAKE_CURRENT_BINARY_DIR}/installed)
+add_test(NAME install COMMAND ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --prefix ${installed})
+add_test(NAME example_platform
+         COMMAND ${CMAKE_CTEST_COMMAND} --build-and-test ${PROJECT_SOURCE_DIR}/examples/platform
+                 ${CMAKE_CURRENT_BINARY_DIR}/platform --build-generator ${CMAKE_GENERATOR}
+                 --build-options -DCMAKE_PREFIX_PATH=${installed} --test-command platform)
+set_tests_properties(install PROPERTIES FIXTURES_SETUP installed)
+set_tests_properties(example_platform PROPERTIES FIXTURES_REQUIRED installed)
+# Never built here; it puts the example among the sources that the linters see.
+add_library(example_platform OBJECT EXCLUDE_FROM_ALL ../examples/platform/platform.cpp)
+target_link_libraries(example_platform PRIVATE lpmac_sim)

@@ -1,0 +1,295 @@
+// Cycles and traffic against what docs/timing.md states, and against published rates.
+#include <gmock/gmock.h>
+
+#include <set>
+
+#include "lpmac/design/file.hpp"
+#include "lpmac/sim/simulate.hpp"
+#include "lpmac/study/run_record.hpp"
+#include "lpmac/support/error.hpp"
+#include "support/random_machine.hpp"
+
+namespace lpmac::tb {
+namespace {
+
+// `settings` is "key=value key=value".
+Design timed_design(const std::string& preset, const std::string& settings = {}) {
+  std::vector<Setting> overrides;
+  for (const std::string& text : split(settings, ' ')) overrides.push_back(parse_setting(text));
+  return load_design(preset, overrides);
+}
+
+Timing timing_of(const Design& design, const GemmShape& shape) {
+  return simulate(design, {{"layer", shape}}).front().timing;
+}
+
+std::uint64_t stated_ws_cycles(const ArraySpec& array, std::uint64_t m, std::uint64_t n,
+                               std::uint64_t steps, std::uint64_t depth) {
+  const std::uint64_t across = ceil_div(n, array.cols);
+  std::vector<std::uint64_t> start;
+  std::uint64_t end = 0;
+  for (std::uint64_t f = 0; f < across * ceil_div(steps, array.rows); ++f) {
+    const std::uint64_t load = f != 0 && array.overlap_folds ? start[f - 1] : end;
+    start.push_back(std::max({load + array.rows, f != 0 ? start[f - 1] + m : 0,
+                              f >= across ? start[f - across] + array.rows * depth : 0}));
+    end = start[f] + (m - 1) + array.rows * depth + (array.cols - 1);
+  }
+  return end;
+}
+
+std::uint64_t stated_cycles(const ArraySpec& array, std::uint64_t m, std::uint64_t n,
+                            std::uint64_t steps, std::uint64_t depth) {
+  if (array.dataflow == Dataflow::ws) return stated_ws_cycles(array, m, n, steps, depth);
+  if (array.dataflow == Dataflow::is) return stated_ws_cycles(array, n, m, steps, depth);
+  const std::uint64_t folds = ceil_div(m, array.rows) * ceil_div(n, array.cols);
+  if (array.dataflow == Dataflow::broadcast) {
+    return (steps - 1) * std::max(folds, depth) + folds - 1 + depth;
+  }
+  const auto alone = [&](std::uint64_t group) {
+    return steps * depth + group + array.rows + array.cols - 3 +
+           (array.overlap_drain ? 0 : group * array.rows);
+  };
+  const bool overlap = array.overlap_folds && array.overlap_drain;
+  const std::uint64_t full_groups = (folds - 1) / depth;
+  return full_groups * (overlap ? std::max(steps, array.rows) * depth : alone(depth)) +
+         alone(folds - full_groups * depth);
+}
+
+// Counts the issues that meet each unit, step by step.
+std::uint64_t stated_holds(const Design& design, const ReductionPlan& plan, const Job& job) {
+  const ArraySpec& array = design.machine.array;
+  const Numerics& numerics = design.numerics;
+  const std::size_t m = job.rows.size();
+  const std::size_t n = job.cols.size();
+  std::size_t issues = ceil_div(m, array.rows) * ceil_div(n, array.cols);
+  if (array.dataflow == Dataflow::ws) issues = m * ceil_div(n, array.cols);
+  if (array.dataflow == Dataflow::is) issues = n * ceil_div(m, array.cols);
+  const bool stationary = array.dataflow == Dataflow::ws || array.dataflow == Dataflow::is;
+  const std::size_t deep = (stationary ? array.rows : 1) * plan.lanes();
+  const bool inside = numerics.dot.scaling != Scaling::promotion &&
+                      (numerics.a.scale.block || numerics.b.scale.block);
+  std::uint64_t holds = 0;
+  for (std::size_t fold = 0; fold < ceil_div(job.positions.size(), deep); ++fold) {
+    const Range own = job.positions.piece(fold, deep);
+    bool promotes = false;
+    for (std::size_t at = own.begin; at < own.end; at += plan.lanes()) {
+      promotes = promotes || (numerics.promotes() && plan.interval(at).end == at + plan.lanes());
+    }
+    const bool scales = inside || (promotes && numerics.scales_at_promotion());
+    holds += issues *
+             (std::max(promotes ? array.promotion_cycles : 1, scales ? array.scale_cycles : 1) - 1);
+  }
+  return holds;
+}
+
+TEST(CoreTiming, IsWhatTheManualStates) {
+  for (std::uint64_t seed = 0; seed < 400; ++seed) {
+    Random random(seed);
+    Design design = random_design(random);
+    randomize_machine(random, design, {});
+    const ReductionPlan plan(design.numerics.dot, design.numerics.accumulator.promote_every,
+                             between(random, 1, 900));
+    const std::size_t windows = plan.padded_k() / plan.window();
+    const std::size_t first = between(random, 0, windows - 1);
+    const Job job{{0, between(random, 1, 40)},
+                  {0, between(random, 1, 40)},
+                  {first * plan.window(), between(random, first + 1, windows) * plan.window()}};
+    ASSERT_EQ(job_cycles(design, plan, job).total(),
+              stated_cycles(design.machine.array, job.rows.size(), job.cols.size(),
+                            job.positions.size() / plan.lanes(), pipeline_depth(design)) +
+                  stated_holds(design, plan, job))
+        << describe(design) << describe_machine(design);
+  }
+}
+
+TEST(Timing, ScaleSimPresetFollowsItsClosedFormsOnAnyShape) {
+  const Design base = timed_design("scalesim");
+  Random random(3);
+  std::vector<SimLayer> layers;
+  for (int i = 0; i < 300; ++i) {
+    const auto size = [&](std::size_t bits) {
+      return between(random, 1, 1U << between(random, 0, bits));
+    };
+    Design design = base;
+    design.machine.array.rows = size(8);
+    design.machine.array.cols = size(8);
+    design.machine.array.dataflow = static_cast<Dataflow>(i % 3);
+    layers.push_back({"layer", {size(13), size(11), size(12)}, {}, design});
+  }
+  const std::vector<SimResult> results = simulate(base, layers);
+  for (std::size_t i = 0; i < layers.size(); ++i) {
+    const ArraySpec array = layers[i].design.value_or(base).machine.array;
+    const std::size_t r = array.rows;
+    const std::size_t c = array.cols;
+    const std::size_t m = layers[i].shape.m;
+    const std::size_t n = layers[i].shape.n;
+    const std::size_t k = layers[i].shape.k;
+    const std::array<std::array<std::uint64_t, 3>, 3> expected = {
+        {{ceil_div(k, r) * ceil_div(n, c) * (2 * r + c + m - 2), m * k * ceil_div(n, c), n * k},
+         {ceil_div(m, r) * ceil_div(n, c) * (r + c + k - 2), m * k * ceil_div(n, c),
+          n * k * ceil_div(m, r)},
+         {ceil_div(k, r) * ceil_div(m, c) * (2 * r + c + n - 2), m * k, n * k * ceil_div(m, c)}}};
+    const Timing& timing = results[i].timing;
+    EXPECT_EQ((std::array{timing.compute_cycles, timing.sram_a_reads, timing.sram_b_reads}),
+              expected[i % 3])
+        << fmt::format("{}x{}x{} on {}x{}, dataflow {}", m, n, k, r, c, i % 3);
+  }
+}
+
+TEST(Timing, EveryTimingKeyChangesTheResult) {
+  const std::string base =
+      "array.count=2 array.dataflow=os memory.dram_bytes_per_cycle=64 memory.banks=4 "
+      "memory.outstanding_requests=2 memory.scratchpad_bytes=200000 array.accumulator_bytes=60000 ";
+  const auto result = [&](const std::string& change) {
+    return record_of(timing_of(timed_design("deepseek-v3", base + change), {200, 300, 1024}));
+  };
+  const Record unchanged = result("array.count=2");
+  std::set<std::string> tried;
+  for (const std::string& change :
+       split("array.rows=16 array.cols=8 array.dataflow=ws array.count=3 array.clock_ghz=2 "
+             "array.pipeline_depth=20 array.overlap_folds=false array.overlap_drain=false "
+             "array.promotion_cycles=4 array.scale_cycles=4 array.accumulator_bytes=5000 "
+             "array.accumulator_buffers=1 array.epilogue_rate=1 memory.dram_bytes_per_cycle=4 "
+             "memory.dram_latency=4000 memory.burst_bytes=64 memory.outstanding_requests=1 "
+             "memory.scratchpad_bytes=20000 memory.banks=1 memory.bank_bytes=4 memory.ports=1 "
+             "memory.buffers=1 tile.m=16 tile.n=32 tile.k=32",
+             ' ')) {
+    EXPECT_TRUE(result(change) != unchanged) << change;
+    tried.insert(parse_setting(change).key);
+  }
+  for (const Key& key : key_table()) {
+    EXPECT_EQ(tried.contains(key.name), key.affects == Affects::timing) << key.name;
+  }
+}
+
+TEST(Timing, BytesFollowTheFormats) {
+  const auto b_bytes = [](const std::string& preset, const std::string& settings) {
+    const Timing timing = timing_of(timed_design(preset, settings), {64, 256, 1024});
+    EXPECT_EQ(timing.dram_bytes(), timing.footprint_bytes()) << preset << ' ' << settings;
+    return static_cast<double>(timing.b_bytes) * 8 / (256 * 1024);
+  };
+  EXPECT_EQ(b_bytes("h100-tf32", ""), 32);
+  EXPECT_EQ(b_bytes("h100-bf16", ""), 16);
+  EXPECT_EQ(b_bytes("h100-e4m3", "b.format=e3m2"), 6);
+  EXPECT_EQ(b_bytes("b200-mxfp4", ""), 4.25);
+  EXPECT_EQ(b_bytes("w4a16", ""), 4.125);
+  EXPECT_EQ(b_bytes("w4a16", "b.recipe=int4_g128_zp"), 4.25);
+}
+
+TEST(Timing, MatrixVectorProductOnANarrowBusIsNearItsBandwidthBound) {
+  for (const char* preset : {"h100-bf16", "tpu-bf16", "w4a16", "ieee-fp16", "scalesim"}) {
+    for (const char* dataflow : {"ws", "os", "is", "broadcast"}) {
+      const Timing timing = timing_of(
+          timed_design(preset,
+                       fmt::format("memory.dram_bytes_per_cycle=0.5 array.dataflow={}", dataflow)),
+          {1, 2048, 2048});
+      EXPECT_GE(timing.cycles, 2 * timing.footprint_bytes());
+      EXPECT_LE(timing.cycles, 1.25 * 2 * timing.footprint_bytes()) << preset << ' ' << dataflow;
+      EXPECT_EQ(timing.bound(), "bandwidth");
+    }
+  }
+}
+
+TEST(Timing, MoreBandwidthChangesNeitherTrafficNorComputeCycles) {
+  const GemmShape shape{1000, 3000, 2000};
+  const Timing slow = timing_of(timed_design("qbmm-int8", "memory.dram_bytes_per_cycle=8"), shape);
+  const Timing fast =
+      timing_of(timed_design("qbmm-int8", "memory.dram_bytes_per_cycle=256"), shape);
+  EXPECT_LT(fast.cycles, slow.cycles);
+  EXPECT_EQ(fast.compute_cycles, slow.compute_cycles);
+  EXPECT_EQ(fast.dram_bytes(), slow.dram_bytes());
+}
+
+TEST(Timing, OutstandingRequestsLimitBandwidth) {
+  const Timing timing =
+      timing_of(timed_design("h100-bf16", "memory.outstanding_requests=4 memory.burst_bytes=256"),
+                {1, 1024, 1024});
+  const double per_request = 400.0 / 4;
+  EXPECT_NEAR(timing.cycles, per_request * timing.dram_read_bytes / 256, 0.02 * timing.cycles);
+}
+
+TEST(Timing, PresetsReachTheirChipsRates) {
+  const auto tflops = [](const char* preset) {
+    return timing_of(timed_design(preset), {8192, 8192, 8192}).tflops();
+  };
+  EXPECT_NEAR(tflops("h100-bf16"), 798, 0.15 * 798);
+  EXPECT_THAT(tflops("tpu-bf16"), testing::AllOf(testing::Gt(0.85 * 275), testing::Lt(276)));
+  for (const auto& rate : std::vector<std::pair<const char*, std::size_t>>{{"v100-fp16", 512},
+                                                                           {"a100-bf16", 1024},
+                                                                           {"a100-tf32", 512},
+                                                                           {"h100-bf16", 2048},
+                                                                           {"h100-tf32", 1024},
+                                                                           {"h100-e4m3", 4096},
+                                                                           {"b200-bf16", 4096},
+                                                                           {"b200-e4m3", 8192},
+                                                                           {"b200-nvfp4", 16384}}) {
+    const Design design = timed_design(rate.first);
+    const ArraySpec& array = design.machine.array;
+    EXPECT_EQ(array.rows * array.cols * design.numerics.dot.lanes, rate.second) << rate.first;
+  }
+}
+
+TEST(Timing, DecodingA7BModelTakesItsWeightsTime) {
+  const Workload decode = read_trace("llama2-7b-decode");
+  const auto token = [&](const char* preset) {
+    Design design = timed_design(preset);
+    design.machine.memory.dram_bytes_per_cycle = 3300 / design.machine.array.clock_ghz;
+    return total_of(time_workload(design, decode)).timing;
+  };
+  EXPECT_NEAR(token("h100-bf16").seconds, 4.2e-3, 0.15 * 4.2e-3);
+  EXPECT_NEAR(token("w4a16").seconds, 1.1e-3, 0.15 * 1.1e-3);
+  EXPECT_NEAR(token("ieee-fp32").b_bytes, 27.9e9, 0.15 * 27.9e9);
+  EXPECT_NEAR(token("h100-bf16").b_bytes, 13.9e9, 0.15 * 13.9e9);
+  EXPECT_NEAR(token("h100-e4m3").b_bytes, 7.0e9, 0.15 * 7.0e9);
+  EXPECT_NEAR(token("w4a16").b_bytes, 3.7e9, 0.15 * 3.7e9);
+  EXPECT_EQ(token("w4a16").bound(), "bandwidth");
+}
+
+TEST(Timing, AccumulatorWidthReachesCyclesThroughStorageDepthAndPromotion) {
+  const auto at = [](const std::string& settings, const GemmShape& shape) {
+    return timing_of(timed_design("h100-e4m3", "array.count=1 " + settings), shape);
+  };
+  const std::string small = "memory.scratchpad_bytes=233472 memory.dram_bytes_per_cycle=15 ";
+  const Timing narrow = at(small + "accumulator.fraction_bits=8", {1024, 768, 3072});
+  const Timing wide = at(small + "accumulator.fraction_bits=23", {1024, 768, 3072});
+  EXPECT_GT(wide.dram_bytes(), 1.1 * narrow.dram_bytes());
+  EXPECT_GT(wide.cycles, 1.1 * narrow.cycles);
+  EXPECT_EQ(wide.bound(), "capacity");
+
+  // One fold, so each of the 128 steps waits for the one before.
+  EXPECT_EQ(at("accumulator.fraction_bits=13 tile.k=4096", {8, 16, 4096}).compute_cycles, 128 * 6);
+  EXPECT_EQ(at("accumulator.fraction_bits=23 tile.k=4096", {8, 16, 4096}).compute_cycles, 128 * 7);
+
+  const UnitCycles array = at("accumulator.promote_every=128", {512, 512, 512})[Unit::array];
+  EXPECT_EQ(4 * array[State::promotion], array[State::busy]);
+}
+
+TEST(Timing, SumsThatDoNotFitSpillAtTheirOwnWidth) {
+  const Timing timing = timing_of(
+      timed_design("h100-e4m3",
+                   "array.count=1 array.accumulator_bytes=4096 tile.m=128 tile.n=128 tile.k=256"),
+      {128, 128, 1024});
+  EXPECT_EQ(timing.spill_bytes, 128 * 128 * 22 / 8 * 2 * 3);
+  EXPECT_GT(timing[Unit::array][State::spill], 0U);
+}
+
+TEST(Tiling, RefusesASmallScratchpadWithTheSizeThatWorks) {
+  Design design = timed_design("h100-bf16", "memory.scratchpad_bytes=100");
+  const GemmShape shape{64, 64, 64};
+  // Two buffers, each of one step for a fold of 8 x 16 outputs.
+  EXPECT_THAT([&] { choose_tiling(design, shape); },
+              testing::ThrowsMessage<InputError>(testing::HasSubstr("needs 1536 bytes")));
+  design.machine.memory.scratchpad_bytes = 1536;
+  EXPECT_EQ(timing_of(design, shape).macs, 64U * 64 * 64);
+}
+
+TEST(Tiling, TakesTheUsersTile) {
+  const Tiling tiling =
+      choose_tiling(timed_design("h100-bf16", "tile.m=100 tile.k=48"), {512, 512, 512});
+  EXPECT_EQ(tiling.m, 100U);
+  EXPECT_EQ(tiling.k, 48U);
+  EXPECT_THROW(choose_tiling(timed_design("h100-bf16", "tile.k=40"), {64, 64, 64}), InputError);
+}
+
+}  // namespace
+}  // namespace lpmac::tb

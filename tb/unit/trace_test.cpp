@@ -1,0 +1,188 @@
+// Traces, SCALE-Sim's tables and its .cfg files, as people write and save them.
+#include <gmock/gmock.h>
+
+#include "lpmac/design/file.hpp"
+#include "lpmac/support/error.hpp"
+#include "lpmac/tensor/safetensors.hpp"
+#include "lpmac/workload/workload.hpp"
+#include "support/environment.hpp"
+
+namespace lpmac::tb {
+namespace {
+
+Workload trace_from(const std::string& file, const std::string& text) {
+  return read_trace(Scratch().write(file, text));
+}
+
+std::string layers_text(const Workload& work) {
+  std::vector<std::string> layers;
+  for (const Layer& layer : work.layers) {
+    layers.push_back(
+        fmt::format("{} {}x{}x{}*{}", layer.name, layer.m, layer.n, layer.k, layer.batch));
+  }
+  return join(layers, ", ");
+}
+
+void expect_refused_trace(const std::string& file, const std::string& text,
+                          const std::string& phrase) {
+  EXPECT_THAT([&] { trace_from(file, text); },
+              testing::ThrowsMessage<InputError>(testing::HasSubstr(phrase)))
+      << text;
+}
+
+TEST(ScaleSimTable, GemmTablesReadTheSameHoweverTheyAreSaved) {
+  for (const char* text : {
+           "Layer,M,N,K,\nq,4,8,16,\nq,1,2,3,\n",
+           "\uFEFFLayer,\u00A0M,\u00A0N,\u00A0K\r\nq, 4, 8, 16\r\n,,,\r\n\r\nq,1,2,3",
+           "Layer;M;N;K\rq;4;8;16\rq;1;2;3\r",
+           "Layer\t M\t N\t K\t\nq\t4\t8\t16\t\nq\t1\t2\t3\t\n",
+           "My network, version 2\n\nlayer,m,n,k\nEncoder,\nq,4,8,16,#wide\n# a, 1, 2, 3\nq,1,2,3 "
+           "# last\n",
+           "\"Layer\",\"K\",\"M\",\"N\"\n\"q\",\"16\",\"4.0\",\"8\"\nLayer,K,M,N\nq,3,1,2\n",
+           ",Layer,M,N,K\n,q,4,8,16\n,q,1,2,3\n",
+           "q,4,8,16\nq,1,2,3\n",
+       }) {
+    const Workload work = trace_from("t.csv", text);
+    EXPECT_EQ(layers_text(work), "q 4x8x16*1, q 1x2x3*1") << text;
+    EXPECT_THAT(work.warnings, testing::IsEmpty()) << text;
+  }
+}
+
+constexpr const char* convolution_header =
+    "Layer, IFMAP Width, IFMAP Width, Filter Height, Filter Width, Channels, Num Filter, Strides";
+
+TEST(ScaleSimTable, ConvolutionsLowerWithoutPadding) {
+  const Workload work =
+      trace_from("t.csv", convolution_header +
+                              std::string(",\nc,224,100,7,3,3,64,2,\nc_DP,10,10,3,3,32,1,1,\n"));
+  EXPECT_EQ(layers_text(work), "c 5500x64x63*1, c_DP 64x1x9*32");  // 110 x 50 outputs
+}
+
+TEST(ScaleSimTable, WarnsOfWhatItIgnores) {
+  const auto warning = [](const std::string& text) {
+    return join(trace_from("t.csv", text).warnings, "|");
+  };
+  EXPECT_THAT(
+      warning("L,M,N,K,Sparsity\na,1,2,3,2:4\nb,1,2,3,1:4\n"),
+      testing::HasSubstr("t.csv:2: sparsity is not modelled, so the layer ran dense (and 1 more)"));
+  EXPECT_THAT(warning(convolution_header + std::string(", Batch Size\na,4,4,1,1,2,2,1,8\n")),
+              testing::HasSubstr("batch column"));
+  EXPECT_THAT(warning("L,M,N,K\na,1,600,2,3\n"), testing::HasSubstr("without a heading"));
+}
+
+TEST(ScaleSimTable, RefusesAnUnusableRowWithItsLine) {
+  const std::string header = convolution_header + std::string("\n\n");
+  expect_refused_trace("t.csv", header + "a,1,B,1,1,H,H,1\n", "t.csv:3: input width: 'B'");
+  expect_refused_trace("t.csv", header + "a,W,W,R,S,C,F,U\n", "t.csv:3: input height");
+  expect_refused_trace("t.csv", header + "a,1,1,1, ,1 2,2,1\n", "t.csv:3: the filter width column");
+  expect_refused_trace("t.csv", header + "a,4,4,7,7,1,1,1\n", "larger than the input");
+  expect_refused_trace("t.csv", header + "a,4,4,1,1,1,1,0\n", "stride: '0'");
+  expect_refused_trace("t.csv", "L,M,N,K\na,1,2,3\nb,1\n", "t.csv:3: the N column");
+  expect_refused_trace("t.csv", "L;M;N;K\na;1.000;2;3\n", "t.csv:2: M: '1.000'");
+  expect_refused_trace("t.csv", "L,M,N,K\na,2000000000,2000000000,2000000000\n", "limit");
+  expect_refused_trace("t.csv", "L,M,N,K\n", "no layers");
+}
+
+TEST(Trace, LayersHaveCountsTensorsAndOverrides) {
+  const Scratch scratch;
+  write_safetensors(scratch.path("t.safetensors"),
+                    {{"x", {2, 1, 3}, {1, 2, 3, 4, 5, 6}},
+                     {"y", {2, 2, 3}, {0, 0, 0, 0, 0, 0, 1, 2, 3, 4, 5, 9}}},
+                    {});
+  const Workload work = read_trace(scratch.write("t.toml", R"(version = 1
+[[layer]]
+name = "heads"
+a = "t.safetensors:x"
+b = "t.safetensors:y"
+transpose_b = true
+[[layer]]
+name = "mlp.up"
+m = 2
+n = 3
+k = 4
+batch = 5
+repeat = 6
+[[override]]
+layers = ["mlp.*", "lm_head"]
+b.format = "e4m3"
+[[override]]
+layers = "typo"
+b.format = "e5m2"
+)"));
+  EXPECT_EQ(layers_text(work), "heads 1x2x3*2, mlp.up 2x3x4*5");
+  EXPECT_EQ(work.layers[0].tensors.at(1).a.values.at(0, 2), 6);
+  EXPECT_EQ(work.layers[0].tensors.at(1).b.values.at(2, 1), 9);
+  EXPECT_EQ(work.layers[1].macs(), 720U);
+  const Design design = load_design("h100-bf16");
+  EXPECT_EQ(format_name(layer_design(design, work.layers[0]).numerics.b.format), "bf16");
+  EXPECT_EQ(format_name(layer_design(design, work.layers[1]).numerics.b.format), "e4m3");
+  EXPECT_THAT(work.warnings,
+              testing::ElementsAre(testing::HasSubstr("t.toml:18: no layer's name")));
+}
+
+TEST(Trace, ExtendsAShippedTrace) {
+  const Workload work = trace_from(
+      "t.toml", "version = 1\nextends = 'gpt2'\n[[override]]\nlayers = 'lm_head'\ndot.lanes = 8\n");
+  EXPECT_EQ(layers_text(work), layers_text(read_trace("GPT2")));
+  EXPECT_EQ(work.layers.back().overrides.size(), 1U);
+}
+
+TEST(Trace, RefusesMistakesWithTheirPlace) {
+  const std::string layer = "version = 1\n[[layer]]\nm = 1\nn = 1\n";
+  expect_refused_trace("t.toml", "version = 2\n", "version = 1");
+  expect_refused_trace("t.toml", layer, "t.toml:3: layer layer1 needs m, n and k");
+  expect_refused_trace("t.toml", layer + "k = 0\n", "t.toml:5: k: '0'");
+  expect_refused_trace("t.toml", layer + "k = 1\nrepeats = 2\n", "did you mean 'repeat'");
+  expect_refused_trace("t.toml", layer + "a = 'gone.npy'\n", "t.toml:5: a: cannot read");
+  expect_refused_trace("t.toml", layer + "k = 1\n[[override]]\nlayers = '*'\ndot.lane = 1\n",
+                       "dot.lanes");
+  expect_refused_trace("t.toml", "version = 1\n[layer]\nm = 1\n", "[[layer]]");
+  EXPECT_THAT([] { read_trace("resnet5"); },
+              testing::ThrowsMessage<InputError>(testing::HasSubstr("'resnet50'")));
+}
+
+TEST(Trace, ShippedNetworksHaveTheirKnownSizes) {
+  const auto sum = [](const char* name, auto count) {
+    double total = 0;
+    for (const Layer& layer : read_trace(name).layers) total += static_cast<double>(count(layer));
+    return total;
+  };
+  const auto weights = [](const Layer& layer) {
+    return layer.batch == 1 ? layer.n * layer.k * layer.repeat : 0;
+  };
+  EXPECT_NEAR(sum("resnet50", std::mem_fn(&Layer::macs)), 4.09e9, 0.01e9);
+  EXPECT_NEAR(sum("resnet50", weights), 25.5e6, 0.1e6);
+  EXPECT_NEAR(sum("gpt2", weights), 124e6, 1e6);
+  EXPECT_NEAR(sum("llama2-7b-decode", weights) + 32000 * 4096, 6.74e9,
+              0.01e9);  // with the embedding
+  EXPECT_EQ(sum("deepseek-v3-moe", std::mem_fn(&Layer::macs)),
+            4096.0 * 7168 * (256 + 9 * 3 * 2048));
+}
+
+TEST(ScaleSimConfig, GivesTheArrayAndMemory) {
+  const Scratch scratch;
+  const std::string text =
+      "[general]\r\nrun_name = x\r\n[architecture_presets]\r\nArrayHeight:  12\r\narraywidth = "
+      "14\r\n"
+      "IfmapSramSzkB: 100\r\nFilterSramSzkB: 28\r\nOfmapSramSz: 8\r\nDataflow : OS\r\nBandwidth : "
+      "10\r\n"
+      "; a comment\r\n[run_presets]\r\nInterfaceBandwidth: ";
+  const Machine machine = load_design(scratch.write("user.cfg", text + "USER")).machine;
+  EXPECT_EQ(machine.array.rows, 12U);
+  EXPECT_EQ(machine.array.cols, 14U);
+  EXPECT_EQ(machine.array.dataflow, Dataflow::os);
+  EXPECT_EQ(machine.array.accumulator_bytes, 8U * 1024 * 4);
+  EXPECT_EQ(machine.memory.scratchpad_bytes, 128U * 1024);
+  EXPECT_EQ(machine.memory.dram_bytes_per_cycle, 10);
+
+  scratch.write("calc.cfg", text + "CALC");
+  const Design extended =
+      load_design(scratch.write("d.toml", "extends = 'calc.cfg'\ndot.lanes = 4"));
+  EXPECT_EQ(extended.machine.array.rows, 12U);
+  EXPECT_EQ(extended.machine.memory.dram_bytes_per_cycle, 1e12);
+  EXPECT_THAT([&] { load_design(scratch.write("bad.cfg", "ArrayHeight: 4\n")); },
+              testing::ThrowsMessage<InputError>(testing::HasSubstr("ArrayWidth is missing")));
+}
+
+}  // namespace
+}  // namespace lpmac::tb
