@@ -23,8 +23,9 @@ class ScaleSimConfig {
       if (colon == std::string_view::npos) {
         throw InputError("{}: expected [SECTION] or NAME: VALUE in a SCALE-Sim file", place);
       }
-      const Setting entry{std::string(trim(content.substr(0, colon))),
-                          std::string(trim(content.substr(colon + 1))), place};
+      Setting entry{std::string(trim(content.substr(0, colon))),
+                    std::string(trim(content.substr(colon + 1))), place};
+      std::erase(entry.value, '"');
       // SCALE-Sim v1 left the unit out of the SRAM sizes' names.
       const std::string name =
           lower(entry.key) + (lower(entry.key).ends_with("sramsz") ? "kb" : "");

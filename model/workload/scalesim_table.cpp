@@ -26,35 +26,38 @@ std::ptrdiff_t numeric_cells(const Cells& cells) {
   return std::count_if(cells.begin(), cells.end(), is_numeric);
 }
 
-// Without a comment, which runs from a cell that begins with '#', and without empty cells at the
-// end.
+// Without the empty cells at the end.
 Cells split_cells(const std::string& line, char separator) {
   const boost::escaped_list_separator<char> rule("", std::string(1, separator), "\"");
   Cells cells;
   for (const std::string& token : boost::tokenizer(line, rule)) {
-    const std::string_view cell = trim(token);
-    if (cell.starts_with('#')) break;
-    const std::size_t comment = cell.find(" #");
-    const std::string before(trim(cell.substr(0, comment)));
-    const bool commented = comment != std::string_view::npos && is_numeric(before);
-    if (separator != ' ' || !cell.empty()) cells.push_back(commented ? before : std::string(cell));
-    if (commented) break;
+    if (separator != ' ' || !token.empty()) cells.emplace_back(trim(token));
   }
   while (!cells.empty() && cells.back().empty()) cells.pop_back();
   return cells;
 }
 
-// Splits at the separator that gives the most cells, since real tables even mix them.
+// Splits at the separator that gives the most cells, since real tables even mix them. Empty for a
+// blank row or a comment.
 Cells row_cells(const std::string& line) {
-  Cells best = split_cells(line, ',');
-  if (best.empty()) return best;
-  for (const char separator : {';', '\t', '|'}) {
+  const std::size_t start = line.find_first_not_of(" \t,;\"");
+  if (start == std::string::npos || line[start] == '#') return {};
+  Cells best;
+  for (const char separator : {',', ';', '\t', '|'}) {
     Cells cells = split_cells(line, separator);
-    if (cells.empty() || cells.size() > best.size()) best = std::move(cells);
-    if (best.empty()) return best;
+    if (cells.size() > best.size()) best = std::move(cells);
   }
   const Cells words = best.size() == 1 ? split_cells(best.front(), ' ') : Cells();
   return numeric_cells(words) >= 3 ? words : best;
+}
+
+// The first column whose heading begins with one of `starts`, or the number of columns.
+std::size_t column_starting(const Cells& header, const Cells& starts) {
+  const auto matches = [&](const std::string& cell) {
+    return std::any_of(starts.begin(), starts.end(),
+                       [&](const std::string& start) { return cell.starts_with(start); });
+  };
+  return std::find_if(header.begin(), header.end(), matches) - header.begin();
 }
 
 // What the columns of a table mean.
@@ -90,11 +93,10 @@ std::optional<Columns> header_columns(Cells cells) {
          (cells[first + 1].empty() || cells[first + 1].starts_with("layer"))) {
     ++first;
   }
-  const bool convolution = std::any_of(cells.begin(), cells.end(), [](const std::string& cell) {
-    return cell.starts_with("ifmap") || cell.starts_with("stride");
-  });
+  const bool convolution = column_starting(cells, {"ifmap", "stride"}) < cells.size();
   if (named.is_gemm() && !convolution) {
-    named.name = first;
+    named.name = column_starting(cells, {"layer", "name"});
+    if (named.name == cells.size()) named.name = first;
     while (std::count(named.sizes.begin(), named.sizes.end(), named.name) != 0) ++named.name;
     return named;
   }
@@ -103,6 +105,7 @@ std::optional<Columns> header_columns(Cells cells) {
 }
 
 std::size_t parse_size(std::string_view cell) {
+  if (!cell.starts_with('#')) cell = trim(cell.substr(0, cell.find('#')));
   // Spreadsheets write 224 as 224.0, but 224.000 may mean 224000.
   for (const std::string_view zeros : {".0", ".00"}) {
     if (cell.ends_with(zeros)) cell.remove_suffix(zeros.size());
@@ -146,6 +149,15 @@ class TableReader {
     if (!columns_) columns_ = columns_by_position({}, 0, numeric_cells(cells) + 1);
     if (cells.size() <= columns_->name + 1 && columns_->name < columns_->sizes.front()) return;
     if (!has_sizes && repeats_header(cells)) return;
+    if (!work_.layers.empty() && lower(name_in(cells)) == "total") {
+      notes_["a row named Total is no layer and is skipped"].push_back(line);
+      return;
+    }
+    if (work_.layers.empty() && has_misplaced_heading()) {
+      notes_["the headings are out of order, but a convolution's columns go by position: name, " +
+             join(convolution_columns, ", ")]
+          .push_back(line);
+    }
     work_.layers.push_back(read_layer(cells));
     note_other_columns(cells, line);
   }
@@ -174,6 +186,18 @@ class TableReader {
     return known(header) && !known(*columns_);
   }
 
+  [[nodiscard]] bool has_misplaced_heading() const {
+    const auto misplaced = [&](const std::string& start, std::size_t size) {
+      const std::size_t column = column_starting(columns_->header, {start});
+      return column < columns_->header.size() && column != columns_->sizes[size];
+    };
+    return !columns_->is_gemm() && (misplaced("channel", 4) || misplaced("stride", 6));
+  }
+
+  [[nodiscard]] std::string name_in(const Cells& cells) const {
+    return columns_->name < cells.size() ? cells[columns_->name] : "";
+  }
+
   [[nodiscard]] bool repeats_header(const Cells& cells) const {
     return lower(join(cells, ",")) == join(columns_->header, ",");
   }
@@ -188,7 +212,7 @@ class TableReader {
       }
       sizes.push_back(at_place(meaning, [&] { return parse_size(cells[column]); }));
     }
-    std::string name = columns_->name < cells.size() ? cells[columns_->name] : "";
+    std::string name = name_in(cells);
     if (name.empty()) name = fmt::format("layer{}", work_.layers.size() + 1);
     Layer layer = columns_->is_gemm() ? Layer{name, sizes[0], sizes[1], sizes[2]}
                                       : lower_convolution(name, sizes);
@@ -201,6 +225,7 @@ class TableReader {
     for (std::size_t i = last + 1; i < cells.size(); ++i) {
       const std::string heading = i < columns_->header.size() ? columns_->header[i] : "";
       const std::vector<std::string> ratio = split(cells[i], ':');
+      if (cells[i].starts_with('#')) return;
       if (cells[i].empty()) continue;
       if (heading.find("spars") != std::string::npos || numeric_cells(ratio) == 2) {
         notes_["sparsity is not modelled, so the layer ran dense"].push_back(line);

@@ -40,6 +40,7 @@ TEST(ScaleSimTable, GemmTablesReadTheSameHoweverTheyAreSaved) {
            "# last\n",
            "\"Layer\",\"K\",\"M\",\"N\"\n\"q\",\"16\",\"4.0\",\"8\"\nLayer,K,M,N\nq,3,1,2\n",
            ",Layer,M,N,K\n,q,4,8,16\n,q,1,2,3\n",
+           "K,N,M,Layer\n16,8,4,q\n3,2,1,q\n",
            "q,4,8,16\nq,1,2,3\n",
        }) {
     const Workload work = trace_from("t.csv", text);
@@ -68,6 +69,10 @@ TEST(ScaleSimTable, WarnsOfWhatItIgnores) {
   EXPECT_THAT(warning(convolution_header + std::string(", Batch Size\na,4,4,1,1,2,2,1,8\n")),
               testing::HasSubstr("batch column"));
   EXPECT_THAT(warning("L,M,N,K\na,1,600,2,3\n"), testing::HasSubstr("without a heading"));
+  EXPECT_THAT(warning("L,M,N,K\na,1,2,3\nTotal,1,2,3\n"),
+              testing::HasSubstr("t.csv:3: a row named Total"));
+  EXPECT_THAT(warning("L,Stride,H,W,R,S,C,F\na,1,4,1,1,2,2,1\n"),
+              testing::HasSubstr("out of order"));
 }
 
 TEST(ScaleSimTable, RefusesAnUnusableRowWithItsLine) {
@@ -78,6 +83,7 @@ TEST(ScaleSimTable, RefusesAnUnusableRowWithItsLine) {
   expect_refused_trace("t.csv", header + "a,4,4,7,7,1,1,1\n", "larger than the input");
   expect_refused_trace("t.csv", header + "a,4,4,1,1,1,1,0\n", "stride: '0'");
   expect_refused_trace("t.csv", "L,M,N,K\na,1,2,3\nb,1\n", "t.csv:3: the N column");
+  expect_refused_trace("t.csv", "L,M,N,K\na,1,2,3\nb,#REF!,2,3\n", "t.csv:3: M: '#REF!'");
   expect_refused_trace("t.csv", "L;M;N;K\na;1.000;2;3\n", "t.csv:2: M: '1.000'");
   expect_refused_trace("t.csv", "L,M,N,K\na,2000000000,2000000000,2000000000\n", "limit");
   expect_refused_trace("t.csv", "L,M,N,K\n", "no layers");
