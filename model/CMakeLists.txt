@@ -8,6 +8,14 @@ lpmac_layer(tensor USES formats PRIVATE nlohmann_json::nlohmann_json)
 lpmac_layer(quant USES tensor)
 lpmac_layer(gemm USES arith quant PRIVATE hwy::hwy ${LPMAC_BLAS})
 
+# Highway compiles these files once for each target, by including them in themselves. The kernels
+# keep vectors in arrays, which SVE's do not allow, and are not worth compiling for SSE.
+set_source_files_properties(
+  formats/round_many.cpp gemm/fast/kernels.cpp PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON
+  COMPILE_OPTIONS "-fno-strict-aliasing"
+  COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+
 lpmac_layer(design USES gemm PRIVATE tomlplusplus::tomlplusplus)
 lpmac_embed(lpmac_design preset_files ${PROJECT_SOURCE_DIR}/configs/presets/*.toml)
 

@@ -11,10 +11,9 @@ namespace {
 // The exponent of a sum without non-zero terms: below any real one, with room to subtract.
 constexpr int no_exponent = INT_MIN / 2;
 
-// A step rounds at most 2 × lanes times; `node` numbers those roundings.
 std::uint32_t step_draw(const StepRule& rule, const StepContext& context, std::size_t node) {
   if (rule.accumulator.mode != Rounding::sr) return 0;
-  return context.dice.draw(Stream::step, 2 * context.position + node);
+  return context.dice.draw(Stream::step, step_counter(context.position, node));
 }
 
 // The unit of the last bit that is kept, `extra_bits` beyond the usual, in aligning to `exponent`.

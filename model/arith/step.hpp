@@ -52,6 +52,11 @@ struct StepContext {
   StageCounts& counts;
 };
 
+// The number of a stochastic rounding. A step has at most 2 × lanes, and node 0 is its last.
+constexpr std::uint64_t step_counter(std::size_t position, std::size_t node = 0) {
+  return 2 * position + node;
+}
+
 // The running sum after one step. `c` and the result are values of the accumulator's format.
 double step(const StepRule& rule, std::span<const Lane> lanes, double c, StepContext& context);
 

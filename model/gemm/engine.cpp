@@ -1,5 +1,6 @@
 #include "lpmac/gemm/engine.hpp"
 
+#include "lpmac/gemm/fast/job.hpp"
 #include "lpmac/gemm/reference.hpp"
 #include "lpmac/support/parallel.hpp"
 
@@ -11,9 +12,12 @@ struct TileShape {
   std::size_t cols;
 };
 
+// One chunk of A for this many rows stays in the L2 cache.
+constexpr TileShape largest_tile{256, 512};
+
 // Large tiles spread the cost of packing operands, but every thread needs a few of them.
 TileShape tile_shape(std::size_t m, std::size_t n) {
-  TileShape tile{256, 512};
+  TileShape tile = largest_tile;
   const auto wanted = static_cast<std::size_t>(4 * (thread_limit() - 1));
   while (ceil_div(m, tile.rows) * ceil_div(n, tile.cols) < wanted && tile.rows > 32) {
     (tile.cols > tile.rows ? tile.cols : tile.rows) /= 2;
@@ -30,13 +34,28 @@ Tally& Tally::operator+=(const Tally& other) {
   return *this;
 }
 
-void accumulate(Kernel /*kernel*/, const Datapath& path, const Quantized& a, const Quantized& b,
+void accumulate(Kernel kernel, const Datapath& path, const Quantized& a, const Quantized& b,
                 Range positions, Sums& sums, Tally& tally) {
   const FloatEnvironment environment;
-  const std::size_t steps = sums.narrow.values().size() * (positions.size() / path.plan.lanes());
+  const Range rows = sums.narrow.rows();
+  const Range cols = sums.narrow.cols();
+  const std::size_t steps = rows.size() * cols.size() * (positions.size() / path.plan.lanes());
+  if (steps == 0) return;
   tally.steps += steps;
-  tally.scalar_steps += steps;
-  Reference(path, a, b, tally.counts).accumulate(positions, sums);
+  const fast::Choice choice = kernel == Kernel::fast
+                                  ? fast::choose_method(path, a, b, rows, cols, positions)
+                                  : fast::Choice{};
+  if (choice.method == fast::Method::none) {
+    tally.scalar_steps += steps;
+    Reference(path, a, b, tally.counts).accumulate(positions, sums);
+    return;
+  }
+  for (std::size_t i = 0; i < ceil_div(rows.size(), largest_tile.rows); ++i) {
+    for (std::size_t j = 0; j < ceil_div(cols.size(), largest_tile.cols); ++j) {
+      fast::run({path, a, b, rows.piece(i, largest_tile.rows), cols.piece(j, largest_tile.cols),
+                 positions, choice, sums, tally});
+    }
+  }
 }
 
 Product multiply(Kernel kernel, const Numerics& numerics, const Quantized& a, const Quantized& b,

@@ -27,6 +27,8 @@ void Reference::advance(std::size_t row, std::size_t col, std::size_t position, 
 }
 
 double Reference::step(std::size_t row, std::size_t col, std::size_t position, double c) {
+  // Nothing can change a NaN, so what its later products meet is not counted either.
+  if (std::isnan(c) && path_.rule.observer == nullptr) return c;
   const bool scaled = path_.rule.dot.scaling != Scaling::promotion;
   for (std::size_t lane = 0; lane < lanes_.size(); ++lane) {
     const std::size_t k = path_.plan.source(position + lane);

@@ -30,6 +30,9 @@ struct Quantized {
     return scales.empty() ? 1.0F : scales(row / block.rows, col / block.cols);
   }
 
+  // The block scale of each of the elements `cols` of a row.
+  void expand_scales(std::size_t row, Range cols, float* to) const;
+
   // What the elements of a block are worth, scales included.
   [[nodiscard]] Matrix<double> dequantize(Range rows, Range cols) const;
 };

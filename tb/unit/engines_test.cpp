@@ -1,17 +1,143 @@
-// The fast engine against the reference.
+// The fast engine against the reference, on every SIMD target that this CPU has.
+#include <cfenv>
+#include <set>
+
+#include "lpmac/design/file.hpp"
+#include "lpmac/formats/simd.hpp"
+#include "lpmac/gemm/fast/choice.hpp"
+#include "lpmac/quant/quantize.hpp"
+#include "lpmac/support/parallel.hpp"
+#include "support/environment.hpp"
 #include "support/random_case.hpp"
+
+#ifdef __SSE__
+#include <xmmintrin.h>
+#endif
 
 namespace lpmac::tb {
 namespace {
 
-TEST(Engines, AgreeOnRandomDesigns) {
-  for (std::uint64_t seed = 0; seed < 100; ++seed) {
+void expect_same_product(const Product& expected, const Product& actual) {
+  EXPECT_TRUE(same_matrix(expected.d, actual.d));
+  EXPECT_TRUE(expected.tally.counts == actual.tally.counts);
+}
+
+// Returns the largest share of steps that any target left to the scalar code.
+double compare_on_every_target(const Numerics& numerics, const Operands& in) {
+  const Product expected = multiply(Kernel::reference, numerics, in.a, in.b, in.c);
+  const std::string usual = simd_target();
+  double scalar_share = 0;
+  for (const std::string& target : simd_targets()) {
+    SCOPED_TRACE(target);
+    use_simd_target(target);
+    const Product actual = multiply(Kernel::fast, numerics, in.a, in.b, in.c);
+    expect_same_product(expected, actual);
+    scalar_share = std::max(scalar_share, 1.0 * actual.tally.scalar_steps / actual.tally.steps);
+  }
+  use_simd_target(usual);
+  return scalar_share;
+}
+
+Operands normal_operands(const Numerics& numerics, std::size_t m, std::size_t n, std::size_t k) {
+  EventCounts counts;
+  return {quantize(generate({}, Side::a, m, k), numerics.a, Side::a, 0, counts),
+          quantize(generate({}, Side::b, n, k), numerics.b, Side::b, 0, counts),
+          {}};
+}
+
+TEST(Engines, AgreeOnRandomDesignsShapesAndData) {
+  std::set<fast::Method> vector_methods;
+  for (std::uint64_t seed = 0; seed < (long_run() ? 200000U : 6000U) && !HasFailure(); ++seed) {
     Random random(seed);
     const Design design = random_design(random);
-    const Operands in = random_operands(random, design.numerics, 3, 5, between(random, 1, 200));
-    ASSERT_TRUE(same_matrix(multiply(Kernel::reference, design.numerics, in.a, in.b, in.c).d,
-                            multiply(Kernel::fast, design.numerics, in.a, in.b, in.c).d))
-        << describe(design);
+    SCOPED_TRACE("seed " + std::to_string(seed) + describe(design));
+    const std::size_t m = between(random, 1, 6);
+    const std::size_t n = between(random, 1, seed % 8 == 0 ? 140 : 20);
+    const std::size_t k = between(random, 1, seed % 4 == 1 ? 300 : 70);
+    const Operands in = seed % 5 == 0 ? normal_operands(design.numerics, m, n, k)
+                                      : random_operands(random, design.numerics, m, n, k);
+    if (compare_on_every_target(design.numerics, in) == 0) {
+      vector_methods.insert(
+          fast::choose_method({design.numerics, k}, in.a, in.b, {0, m}, {0, n}, {0, k}).method);
+    }
+  }
+  // Agreement means little for a kernel that left its work to the reference.
+  EXPECT_EQ(vector_methods.size(), static_cast<std::size_t>(fast::Method::integer));
+}
+
+TEST(Engines, EveryPresetAndWidthRunsOnVectorCode) {
+  for (const std::string& name : preset_names()) {
+    const Numerics numerics = load_design(name).numerics;
+    EXPECT_LT(compare_on_every_target(numerics, normal_operands(numerics, 5, 33, 260)), 0.01)
+        << name;
+  }
+  for (const char* name : {"h100-e4m3", "h100-bf16", "tpu-bf16", "mi300-bf16", "b200-nvfp4"}) {
+    for (int width = 8; width <= 23; ++width) {
+      const Numerics numerics =
+          load_design(name, {{"accumulator.fraction_bits", std::to_string(width)}}).numerics;
+      EXPECT_EQ(compare_on_every_target(numerics, normal_operands(numerics, 3, 20, 130)), 0)
+          << name << " at " << width;
+    }
+  }
+}
+
+TEST(Engines, OneBadOperandSendsOnlyItsOwnStepsToTheScalarCode) {
+  const Numerics numerics = load_design("h100-bf16").numerics;
+  for (const float bad : {NAN, INFINITY, 0x1p-130F}) {
+    Operands in = normal_operands(numerics, 16, 64, 512);
+    in.a.elements(3, 40) = in.b.elements(100, 7) = bad;
+    const double share = compare_on_every_target(numerics, in);
+    EXPECT_GT(share, 0);
+    EXPECT_LT(share, 0.01) << bad;
+  }
+}
+
+TEST(Engines, ThreadsAndTilesChangeNoBit) {
+  for (std::uint64_t seed = 0; seed < 12; ++seed) {
+    Random random(seed);
+    const Design design = random_design(random);
+    SCOPED_TRACE(describe(design));
+    const Operands in = random_operands(random, design.numerics, between(random, 1, 300),
+                                        between(random, 500, 560), between(random, 1, 12));
+    const Product expected = multiply(Kernel::reference, design.numerics, in.a, in.b, in.c);
+    for (const int threads : {1, 2, 5}) {
+      with_threads(threads, [&] {
+        expect_same_product(expected, multiply(Kernel::fast, design.numerics, in.a, in.b, in.c));
+      });
+    }
+  }
+}
+
+TEST(Engines, MayStopAndResumeAtAnyWindow) {
+  for (std::uint64_t seed = 0; seed < 300; ++seed) {
+    Random random(seed);
+    const Design design = random_design(random);
+    const Operands in = random_operands(random, design.numerics, 3, 9, between(random, 1, 300));
+    const Datapath path(design.numerics, in.a.elements.cols().size());
+    Product pieces{Matrix<double>(3, 9), {}};
+    Sums sums = path.start({0, 3}, {0, 9}, in.c, pieces.tally.counts);
+    for (std::size_t begin = 0, end = 0; begin < path.plan.padded_k(); begin = end) {
+      end = std::min(begin + between(random, 1, 3) * path.plan.window(), path.plan.padded_k());
+      accumulate(Kernel::fast, path, in.a, in.b, {begin, end}, sums, pieces.tally);
+    }
+    path.finish(in.a, in.b, in.c, sums, pieces.d, pieces.tally.counts);
+    SCOPED_TRACE(describe(design));
+    expect_same_product(multiply(Kernel::reference, design.numerics, in.a, in.b, in.c), pieces);
+  }
+}
+
+TEST(Engines, IgnoreAndKeepTheHostsRoundingAndFlushState) {
+  for (std::uint64_t seed = 0; seed < 200; ++seed) {
+    Random random(seed);
+    const Design design = random_design(random);
+    const Operands in = random_operands(random, design.numerics, 3, 20, 40);
+    const Product expected = multiply(Kernel::reference, design.numerics, in.a, in.b, in.c);
+    const FloatEnvironment host(FE_UPWARD);
+#ifdef __SSE__
+    _mm_setcsr(_mm_getcsr() | 0x8040);  // flush results and inputs to zero
+#endif
+    expect_same_product(expected, multiply(Kernel::fast, design.numerics, in.a, in.b, in.c));
+    EXPECT_EQ(std::fegetround(), FE_UPWARD);
   }
 }
 

@@ -1,0 +1,182 @@
+#include "lpmac/gemm/fast/choice.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace lpmac::fast {
+namespace {
+
+constexpr int float_digits = 24;
+constexpr int double_digits = 53;
+
+bool looks_tame(const Quantized& operand, Range rows, Range cols, bool scaled) {
+  const std::size_t samples = std::min<std::size_t>(rows.size() * cols.size(), 256);
+  int wild = 0;
+  for (std::size_t i = 0; i < samples; ++i) {
+    const std::uint64_t spot = mix(0, i);
+    const std::size_t row = rows.begin + ((spot >> 32) * rows.size() >> 32);
+    const std::size_t col = cols.begin + ((spot & UINT32_MAX) * cols.size() >> 32);
+    const double value =
+        operand.elements(row, col) * (scaled ? operand.block_scale(row, col) : 1.0);
+    wild += std::isfinite(value) && !tame_operands.allow(value) ? 1 : 0;
+  }
+  return wild < 2;
+}
+
+// Whether tame data stays clear of both ends of the format.
+bool roomy(const Format& format) {
+  return format.min_exponent() <= fp32.min_exponent() &&
+         format.max_exponent() >= fp32.max_exponent();
+}
+
+bool vector_format(const Format& format) {
+  return format.has_negative_zero() && format.fraction_bits > 0;
+}
+
+int bits_for(std::size_t count) { return static_cast<int>(std::bit_width(count - 1)); }
+
+// What the choice depends on.
+class Chooser {
+ public:
+  Chooser(const Datapath& path, bool tame)
+      : rule_(path.rule),
+        dot_(path.rule.dot),
+        sum_(path.rule.accumulator),
+        a_(path.numerics.a),
+        b_(path.numerics.b),
+        // A subnormal operand aligns by its format's smallest exponent, which must be tame too.
+        tame_(tame && rule_.a.element.min_exponent() <= 1 && rule_.b.element.min_exponent() <= 1),
+        product_digits_(digits(a_) + digits(b_)) {}
+
+  [[nodiscard]] Choice choose() const {
+    switch (dot_.kind) {
+      case DotKind::fused: return fused();
+      case DotKind::split: return split();
+      case DotKind::tree: return tree();
+      case DotKind::exact: return exact();
+      case DotKind::integer: return integer();
+    }
+    return {};
+  }
+
+ private:
+  static int digits(const OperandSpec& operand) { return operand.format.precision(); }
+
+  // The bits that an exact sum of elements can need.
+  static int span(const OperandSpec& operand) {
+    return operand.format.max_exponent() + 2 - operand.format.unit_exponent();
+  }
+
+  [[nodiscard]] int scale_digits() const {
+    if (dot_.scaling != Scaling::group) return 0;
+    return (a_.scale.block ? a_.scale.format.precision() : 0) +
+           (b_.scale.block ? b_.scale.format.precision() : 0);
+  }
+
+  // Whether a step's cut terms add up within `digits` bits, one of which tells the sign.
+  [[nodiscard]] bool sum_fits(int digits) const {
+    const auto significand = [](const OperandSpec& operand) {
+      return 2 - power_of_two(1 - operand.format.precision());
+    };
+    // In a group, the scales are the significands and the elements count in full.
+    const auto reach = [](const OperandSpec& operand) {
+      const double low = operand.format.lowest();
+      return operand.scale.zero_point ? operand.format.largest() - low
+                                      : std::max(operand.format.largest(), -low);
+    };
+    const double term = dot_.scaling == Scaling::group ? 4 * reach(a_) * reach(b_)
+                                                       : significand(a_) * significand(b_);
+    const auto lanes = static_cast<double>(dot_.lanes);
+    const double most = (lanes * term + 2) * power_of_two(rule_.alignment_bits) + lanes + 1;
+    return most < power_of_two(digits - 2) && sum_.format.precision() <= digits;
+  }
+
+  static Choice tame(Method method) { return {method, tame_operands, tame_sums}; }
+
+  [[nodiscard]] Choice fused() const {
+    if (!sum_fits(double_digits)) return {};
+    const bool flushes = dot_.flush_products;
+    if (dot_.scaling == Scaling::group) {
+      const int digits = span(a_) + span(b_) + bits_for(dot_.scale_group) + scale_digits();
+      if (digits > double_digits) return {};
+      return {.method = Method::fused_groups, .keeps_infinity = !flushes};
+    }
+    if (dot_.cut != Rounding::rz || (flushes && !(tame_ && roomy(rule_.product.format)))) {
+      return {.method = Method::fused_terms, .keeps_infinity = !flushes};
+    }
+    const bool single = tame_ && sum_fits(float_digits) && product_digits_ <= float_digits &&
+                        dot_.scaling == Scaling::promotion && sum_.mode != Rounding::sr &&
+                        dot_.exponent_floor.value_or(0) <= 60;
+    // A non-zero sum of tame products is at least 2^(-80 - F), which must be a normal value.
+    if (tame_ && sum_.mode == Rounding::rz && roomy(sum_.format) && rule_.alignment_bits <= 46) {
+      return tame(single ? Method::fused_truncating_float : Method::fused_truncating_double);
+    }
+    if (single) return tame(Method::fused_float);
+    return flushes ? tame(Method::fused_double) : Choice{Method::fused_double};
+  }
+
+  [[nodiscard]] Choice split() const {
+    const bool fits = sum_fits(double_digits - dot_.split_extra_bits);
+    return fits && dot_.cut == Rounding::rz && !dot_.flush_products ? Choice{Method::split}
+                                                                    : Choice{};
+  }
+
+  [[nodiscard]] Choice tree() const {
+    const Format& product = rule_.product.format;
+    if (sum_.mode == Rounding::sr || !vector_format(product)) return {};
+    const int precision = sum_.format.precision();
+    const bool nearest = tame_ && sum_.mode == Rounding::rne;
+    // A sum of two p-bit values may be rounded to 2p + 1 bits or more on its way to p bits.
+    const bool single = 2 * precision < float_digits && product_digits_ <= float_digits;
+    if (nearest && roomy(sum_.format) && roomy(product)) {
+      const int kept = std::min(product.precision(), product_digits_);
+      const bool native_products = kept == std::min(product_digits_, float_digits);
+      if (precision == float_digits && native_products) return tame(Method::tree_native);
+      if (kept <= precision && single) return tame(Method::tree_nearest_float);
+      if (kept <= precision && 2 * precision < double_digits)
+        return tame(Method::tree_nearest_double);
+    }
+    if (nearest && single && product == sum_.format) {
+      return {Method::tree_float, tame_operands, tame_sums, false};
+    }
+    return {.method = rounds_sums(sum_) ? Method::tree_double : Method::none,
+            .keeps_infinity = false};
+  }
+
+  [[nodiscard]] Choice exact() const {
+    const bool fits = product_digits_ + scale_digits() <= double_digits;
+    return fits && rounds_sums(sum_) && !dot_.flush_products ? Choice{Method::exact} : Choice{};
+  }
+
+  [[nodiscard]] Choice integer() const {
+    const int digits = std::max(product_digits_ + bits_for(dot_.lanes), sum_.format.bits - 1);
+    return digits < double_digits ? Choice{Method::integer} : Choice{};
+  }
+
+  const StepRule& rule_;
+  const DotSpec& dot_;
+  const Rounder& sum_;
+  const OperandSpec& a_;
+  const OperandSpec& b_;
+  bool tame_;
+  int product_digits_;
+};
+
+}  // namespace
+
+Choice choose_method(const Datapath& path, const Quantized& a, const Quantized& b, Range rows,
+                     Range cols, Range positions) {
+  const Range k{positions.begin, std::min(positions.end, path.plan.k())};
+  const bool scaled = path.rule.dot.scaling != Scaling::promotion;
+  return Chooser(path, looks_tame(a, rows, k, scaled) && looks_tame(b, k, cols, scaled)).choose();
+}
+
+bool rounds_sums(const Rounder& rounder) {
+  // The sum is first rounded to odd, which needs two spare bits, unless double is the target.
+  const int precision = rounder.format.precision();
+  return vector_format(rounder.format) && rounder.mode != Rounding::sr &&
+         (precision + 2 <= double_digits ||
+          (precision == double_digits && rounder.mode == Rounding::rne));
+}
+
+}  // namespace lpmac::fast

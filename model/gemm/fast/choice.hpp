@@ -1,0 +1,62 @@
+// Which vector kernel can give the reference's bits for a design, and within which limits.
+#pragma once
+
+#include <cstdint>
+
+#include "lpmac/gemm/datapath.hpp"
+
+namespace lpmac::fast {
+
+// Magnitudes that a kernel may meet. Zero is always allowed.
+struct Limits {
+  double low = 0;
+  double high = 0;
+
+  [[nodiscard]] bool allow(double value) const {
+    return value == 0 || (std::abs(value) >= low && std::abs(value) <= high);
+  }
+};
+
+// With *tame* operands no product or sum comes near the ends of float's range, so kernels can work
+// in float and skip range checks.
+inline constexpr Limits tame_operands = {0x1p-40, 0x1p30};
+inline constexpr Limits tame_sums = {0x1p-70, 0x1p90};
+
+// Any finite operand times its scale, and the sums that leave double room to work in.
+inline constexpr Limits wild_operands = {0x1p-300, 0x1p300};
+inline constexpr Limits wild_sums = {0x1p-800, 0x1p800};
+
+enum class Method : std::uint8_t {
+  none,
+  fused_truncating_float,
+  fused_truncating_double,
+  fused_float,
+  fused_double,
+  fused_terms,
+  fused_groups,
+  split,
+  tree_native,
+  tree_nearest_float,
+  tree_nearest_double,
+  tree_float,
+  tree_double,
+  exact,
+  integer,
+};
+
+struct Choice {
+  Method method = Method::none;
+  Limits operands = wild_operands;
+  Limits sums = wild_sums;
+  // Whether, within the limits, an infinite sum stays as it is and nothing is counted.
+  bool keeps_infinity = true;
+};
+
+// Looks at a sample of the operands. Whatever the sample missed costs time, never bits.
+Choice choose_method(const Datapath& path, const Quantized& a, const Quantized& b, Range rows,
+                     Range cols, Range positions);
+
+// Whether vector code can round a sum of two doubles with this rounder.
+bool rounds_sums(const Rounder& rounder);
+
+}  // namespace lpmac::fast

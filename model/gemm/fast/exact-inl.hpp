@@ -1,0 +1,88 @@
+// The kinds that sum without loss: `exact` and `integer`.
+
+// The sum is held in two doubles. Where it needs more, the lane is poisoned.
+class ExactKernel : public KernelBase<double> {
+ public:
+  ExactKernel(const StepRule& rule, const Limits& /*sums*/)
+      : a_(rule.a, rule.dot.scaling),
+        b_(rule.b, rule.dot.scaling),
+        round_(rule.accumulator),
+        lanes_(rule.dot.lanes),
+        rounds_down_(rule.accumulator.mode == Rounding::rd) {}
+
+  void prepare(const PackedRow<T>& row) const {
+    fold_scales(a_, row.at(element_plane, 0), row.at(scale_plane, 0), row.length);
+  }
+  void prepare(const PackedPanel<T>& panel) const {
+    fold_scales(b_, panel.at(element_plane, 0), panel.at(scale_plane, 0),
+                panel.length * cell_cols<T>);
+  }
+
+  HWY_NOINLINE void run(const Strip<T>& strip, Cell<T>& cell) {
+    for (std::size_t first = 0; first < strip.panel.length; first += lanes_) {
+      for (std::size_t row = 0; row < cell_rows; ++row)
+        step_row(strip, first, row * cell_vectors, cell);
+    }
+  }
+
+ private:
+  static void fold_scales(const StepInput<T>& input, T* elements, const T* scales,
+                          std::size_t count) {
+    for (std::size_t i = 0; i < count; i += vector_lanes<T>) {
+      store(input(elements + i, scales + i).value, elements + i);
+    }
+  }
+
+  HWY_INLINE void step_row(const Strip<T>& strip, std::size_t first, std::size_t base,
+                           Cell<T>& cell) const {
+    TwoSum sums[cell_vectors];
+    LPMAC_UNROLLED(v, cell_vectors) sums[v] = {cell[base + v], splat<T>(0)};
+    for (std::size_t k = first; k < first + lanes_; ++k) {
+      LPMAC_UNROLLED(v, cell_vectors) {
+        const TwoSum high = two_sum(
+            sums[v].sum, hn::Mul(strip.a(element_plane, k, base), strip.b(element_plane, k, v)));
+        const TwoSum low = two_sum(sums[v].error, high.error);
+        sums[v] = {high.sum, poison_if<T>(hn::Not(is_zero<T>(low.error)), low.sum)};
+      }
+    }
+    LPMAC_UNROLLED(v, cell_vectors) {
+      // The running sum is never -0 here, so a sum of zero is +0 unless rounding is downward.
+      const Vector<T> sum = round_(sums[v].sum, sums[v].error);
+      cell.set(base + v, rounds_down_ ? poison_if<T>(is_zero<T>(sum), sum) : sum);
+    }
+  }
+
+  StepInput<T> a_;
+  StepInput<T> b_;
+  RoundedSum round_;
+  std::size_t lanes_;
+  bool rounds_down_;
+};
+
+// Every sum is exact in double. One that leaves the register's range is poisoned.
+class IntegerKernel : public KernelBase<double> {
+ public:
+  IntegerKernel(const StepRule& rule, const Limits& /*sums*/)
+      : lanes_(rule.dot.lanes),
+        lowest_(rule.accumulator.format.lowest()),
+        largest_(rule.accumulator.format.largest()) {}
+
+  HWY_NOINLINE void run(const Strip<T>& strip, Cell<T>& cell) const {
+    Registers<T> sums;
+    LPMAC_FOR_CELL(i) sums[i] = cell[i];
+    for (std::size_t first = 0; first < strip.panel.length; first += lanes_) {
+      multiply_accumulate(strip, {first, first + lanes_}, sums);
+      LPMAC_FOR_CELL(i) {
+        const auto outside =
+            hn::Or(hn::Lt(sums[i], splat(lowest_)), hn::Gt(sums[i], splat(largest_)));
+        sums[i] = poison_if<T>(outside, sums[i]);
+      }
+    }
+    LPMAC_FOR_CELL(i) cell.set(i, sums[i]);
+  }
+
+ private:
+  std::size_t lanes_;
+  T lowest_;
+  T largest_;
+};

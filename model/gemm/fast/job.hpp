@@ -1,0 +1,47 @@
+// One call of the fast engine on one block of outputs.
+#pragma once
+
+#include <vector>
+
+#include "lpmac/gemm/engine.hpp"
+#include "lpmac/gemm/fast/choice.hpp"
+
+namespace lpmac::fast {
+
+struct Job {
+  const Datapath& path;
+  const Quantized& a;
+  const Quantized& b;
+  Range rows;
+  Range cols;
+  Range positions;
+  Choice choice;
+  Sums& sums;
+  Tally& tally;
+
+  // The index along K of each product of a chunk, in the order that kernels want: step by step,
+  // and in a split step group by group.
+  void find_sources(Range chunk, std::vector<std::size_t>& sources) const {
+    const std::size_t lanes = path.plan.lanes();
+    const std::size_t groups =
+        path.rule.dot.kind == DotKind::split ? path.rule.dot.split_groups : 1;
+    sources.clear();
+    for (std::size_t first = chunk.begin; first < chunk.end; first += lanes) {
+      for (std::size_t group = 0; group < groups; ++group) {
+        for (std::size_t lane = group; lane < lanes; lane += groups) {
+          sources.push_back(path.plan.source(first + lane));
+        }
+      }
+    }
+  }
+
+  // The sum that a kernel's lane stands for.
+  [[nodiscard]] double narrow_sum(double lane, std::size_t row, std::size_t col) const {
+    return std::isnan(lane) ? sums.narrow(row, col) : lane;
+  }
+};
+
+// Runs the job on the chosen method, which must not be `none`.
+void run(const Job& job);
+
+}  // namespace lpmac::fast

@@ -1,0 +1,95 @@
+// Compiles the vector kernels for every SIMD target, and dispatches to them.
+#include <hwy/aligned_allocator.h>
+
+#include <algorithm>
+#include <array>
+#include <cfenv>
+#include <climits>
+#include <cstring>
+#include <limits>
+
+#include "lpmac/formats/simd.hpp"
+#include "lpmac/gemm/fast/job.hpp"
+#include "lpmac/gemm/reference.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "lpmac/gemm/fast/kernels.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+// Unrolled in full, so that arrays of vectors become registers.
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `i` is declared, which parentheses would obscure
+#define LPMAC_UNROLLED(i, count) _Pragma("GCC unroll 16") for (std::size_t i = 0; i < (count); ++i)
+#define LPMAC_FOR_CELL(i) LPMAC_UNROLLED(i, cell_size)
+
+HWY_BEFORE_NAMESPACE();
+namespace lpmac::fast::HWY_NAMESPACE {
+namespace {
+
+// Lighter than a FloatEnvironment, inside of which it is used.
+class RoundingMode {
+ public:
+  explicit RoundingMode(int mode) { std::fesetround(mode); }
+  ~RoundingMode() { std::fesetround(FE_TONEAREST); }
+  RoundingMode(const RoundingMode&) = delete;
+  RoundingMode& operator=(const RoundingMode&) = delete;
+};
+
+// Each needs those before it.
+// clang-format off
+#include "lpmac/formats/vector_round-inl.hpp"
+#include "lpmac/gemm/fast/strip-inl.hpp"
+#include "lpmac/gemm/fast/finish-inl.hpp"
+#include "lpmac/gemm/fast/aligned-inl.hpp"
+#include "lpmac/gemm/fast/terms-inl.hpp"
+#include "lpmac/gemm/fast/tree-inl.hpp"
+#include "lpmac/gemm/fast/exact-inl.hpp"
+#include "lpmac/gemm/fast/pack-inl.hpp"
+#include "lpmac/gemm/fast/promote-inl.hpp"
+#include "lpmac/gemm/fast/driver-inl.hpp"
+// clang-format on
+
+template <class Kernel>
+HWY_NOINLINE void drive(const Job& job) {
+  Driver<Kernel>(job).run();
+}
+
+void run_method(const Job& job) {
+  switch (job.choice.method) {
+    case Method::fused_truncating_float:
+      return drive<FusedKernel<float, TruncatingFinish<float>>>(job);
+    case Method::fused_truncating_double:
+      return drive<FusedKernel<double, TruncatingFinish<double>>>(job);
+    case Method::fused_float: return drive<FusedKernel<float, CheckedFinish<float>>>(job);
+    case Method::fused_double: return drive<FusedKernel<double, CheckedFinish<double>>>(job);
+    case Method::fused_terms: return drive<TermsKernel<false>>(job);
+    case Method::fused_groups: return drive<TermsKernel<true>>(job);
+    case Method::split: return drive<SplitKernel>(job);
+    case Method::tree_native: return drive<TreeKernel<NativeArithmetic, true>>(job);
+    case Method::tree_nearest_float: return drive<TreeKernel<NearestArithmetic<float>, true>>(job);
+    case Method::tree_nearest_double:
+      return drive<TreeKernel<NearestArithmetic<double>, true>>(job);
+    case Method::tree_float: return drive<TreeKernel<NarrowArithmetic, false>>(job);
+    case Method::tree_double: return drive<TreeKernel<GeneralArithmetic, false>>(job);
+    case Method::exact: return drive<ExactKernel>(job);
+    case Method::integer: return drive<IntegerKernel>(job);
+    case Method::none: return;
+  }
+}
+
+}  // namespace
+}  // namespace lpmac::fast::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace lpmac::fast {
+
+HWY_EXPORT(run_method);
+
+void run(const Job& job) {
+  prepare_simd();
+  HWY_DYNAMIC_DISPATCH(run_method)(job);
+}
+
+}  // namespace lpmac::fast
+#endif

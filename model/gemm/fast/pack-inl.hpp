@@ -1,0 +1,149 @@
+// Packing one chunk of K: from quantised operands to the planes that kernels read.
+
+template <class T>
+HWY_INLINE Vector<T> load_floats(const float* from) {
+  if constexpr (std::is_same_v<T, float>) {
+    return load(from);
+  } else {
+    return hn::PromoteTo(Tag<T>(), hn::LoadU(hn::Rebind<float, Tag<T>>(), from));
+  }
+}
+
+// Copies `count` values and pads them with zeros to `padded`, a whole number of vectors.
+template <class T>
+HWY_INLINE void copy_padded(const float* from, std::size_t count, T* to, std::size_t padded) {
+  std::size_t i = 0;
+  for (; i + vector_lanes<T> <= count; i += vector_lanes<T>)
+    store(load_floats<T>(from + i), to + i);
+  for (std::size_t j = i; j < padded; j += vector_lanes<T>) store(splat<T>(0), to + j);
+  for (; i < count; ++i) to[i] = from[i];
+}
+
+template <class T>
+HWY_INLINE hn::Mask<Tag<T>> outside(const Limits& limits, Vector<T> x) {
+  const Vector<T> size = hn::Abs(x);
+  const auto inside = hn::And(hn::Ge(size, splat(static_cast<T>(limits.low))),
+                              hn::Le(size, splat(static_cast<T>(limits.high))));
+  return hn::Not(hn::Or(inside, is_zero<T>(x)));
+}
+
+template <class Kernel>
+class Packer {
+ public:
+  using T = typename Kernel::T;
+
+  Packer(const Job& job, const Kernel& kernel, std::size_t longest_chunk)
+      : job_(job),
+        kernel_(kernel),
+        scaled_(job.path.rule.dot.scaling != Scaling::promotion),
+        plane_size_(round_up(longest_chunk, vector_lanes<T>)),
+        rows_(hwy::AllocateAligned<T>(round_up(job.rows.size(), cell_rows) * row_size())),
+        panel_(hwy::AllocateAligned<T>(Kernel::planes * longest_chunk * cell_cols<T>)),
+        bad_rows_(job.rows.size()),
+        floats_(2 * std::max(plane_size_, cell_cols<T>)) {
+    if (!rows_ || !panel_) throw std::bad_alloc();
+    std::fill_n(rows_.get(), round_up(job.rows.size(), cell_rows) * row_size(), T{});
+  }
+
+  void pack_rows(Range chunk) {
+    chunk_ = chunk;
+    job_.find_sources(chunk, sources_);
+    in_order_ = chunk.begin < job_.path.plan.k();  // with a lane order, it may be all padding
+    for (std::size_t i = 0; i < sources_.size(); ++i) in_order_ &= sources_[i] == chunk.begin + i;
+    for (std::size_t index = 0; index < job_.rows.size(); ++index) {
+      const PackedRow<T> row = packed_row(index);
+      in_order_ ? copy_row(job_.rows.begin + index, row) : gather_row(job_.rows.begin + index, row);
+      kernel_.prepare(row);
+      auto bad = hn::FirstN(Tag<T>(), 0);
+      for (std::size_t k = 0; k < row.length; k += vector_lanes<T>) {
+        bad = hn::Or(bad, outside<T>(job_.choice.operands, load(row.at(element_plane, k))));
+      }
+      bad_rows_[index] = any_true<T>(bad) ? 1 : 0;
+    }
+  }
+
+  void pack_panel(Range cols) {
+    const PackedPanel<T> panel{panel_.get(), chunk_.size()};
+    for (std::size_t k = 0; k < panel.length; ++k) {
+      const std::size_t count = sources_[k] < job_.path.plan.k() ? cols.size() : 0;
+      const float* line = count != 0 ? &job_.b.elements(sources_[k], cols.begin) : nullptr;
+      // The same line of the next panel; hardware prefetchers lose track of so many rows.
+      for (std::size_t i = 0; i < count; i += 16) __builtin_prefetch(line + count + i, 0, 2);
+      copy_padded(line, count, panel.at(element_plane, k), cell_cols<T>);
+      if (!scaled_) continue;
+      job_.b.expand_scales(sources_[k], {cols.begin, cols.begin + count}, floats_.data());
+      copy_padded(floats_.data(), count, panel.at(scale_plane, k), cell_cols<T>);
+    }
+    kernel_.prepare(panel);
+    any_bad_col_ = false;
+    for (std::size_t v = 0; v < cell_vectors; ++v) {
+      auto bad = hn::FirstN(Tag<T>(), 0);
+      for (std::size_t k = 0; k < panel.length; ++k) {
+        bad = hn::Or(bad, outside<T>(job_.choice.operands, load(panel.at(element_plane, k, v))));
+      }
+      store(hn::IfThenElseZero(bad, splat<T>(1)), bad_cols_.data() + v * vector_lanes<T>);
+      any_bad_col_ |= any_true<T>(bad);
+    }
+  }
+
+  // For the cell whose first output is the job's row `index` and column `col`.
+  [[nodiscard]] Strip<T> strip(std::size_t index, std::size_t col) const {
+    return {packed_row(index),
+            row_size(),
+            {panel_.get(), chunk_.size()},
+            {job_.path.numerics.seed, job_.rows.begin + index, col},
+            chunk_.begin};
+  }
+
+  // Whether operands beyond the kernel's limits reach an output, or any output of a cell.
+  [[nodiscard]] bool bad(std::size_t index, std::size_t lane) const {
+    return bad_rows_[index] != 0 || bad_cols_[lane] != 0;
+  }
+  [[nodiscard]] bool any_bad(Range indices) const {
+    bool any = any_bad_col_;
+    for (std::size_t index = indices.begin; index < indices.end; ++index)
+      any |= bad_rows_[index] != 0;
+    return any;
+  }
+
+ private:
+  [[nodiscard]] std::size_t row_size() const { return Kernel::planes * plane_size_; }
+  [[nodiscard]] PackedRow<T> packed_row(std::size_t index) const {
+    return {rows_.get() + index * row_size(), plane_size_, chunk_.size()};
+  }
+
+  void copy_row(std::size_t row, const PackedRow<T>& to) {
+    const Range ks{chunk_.begin, std::min(chunk_.end, job_.path.plan.k())};
+    const float* line = &job_.a.elements(row, ks.begin);
+    for (std::size_t i = 0; i < ks.size(); i += 16) __builtin_prefetch(line + ks.size() + i, 0, 2);
+    copy_padded(line, ks.size(), to.at(element_plane, 0), plane_size_);
+    if (!scaled_) return;
+    job_.a.expand_scales(row, ks, floats_.data());
+    copy_padded(floats_.data(), ks.size(), to.at(scale_plane, 0), plane_size_);
+  }
+
+  void gather_row(std::size_t row, const PackedRow<T>& to) {
+    float* scales = floats_.data() + plane_size_;
+    for (std::size_t i = 0; i < to.length; ++i) {
+      const bool real = sources_[i] < job_.path.plan.k();
+      floats_[i] = real ? job_.a.elements(row, sources_[i]) : 0;
+      scales[i] = real && scaled_ ? job_.a.block_scale(row, sources_[i]) : 0;
+    }
+    copy_padded(floats_.data(), to.length, to.at(element_plane, 0), plane_size_);
+    if (scaled_) copy_padded(scales, to.length, to.at(scale_plane, 0), plane_size_);
+  }
+
+  const Job& job_;
+  const Kernel& kernel_;
+  bool scaled_;
+  std::size_t plane_size_;
+  hwy::AlignedFreeUniquePtr<T[]> rows_;
+  hwy::AlignedFreeUniquePtr<T[]> panel_;
+  std::vector<std::uint8_t> bad_rows_;
+  std::array<T, cell_cols<T>> bad_cols_{};
+  bool any_bad_col_ = false;
+  std::vector<float> floats_;
+  Range chunk_;
+  std::vector<std::size_t> sources_;  // the index along K of each packed product
+  bool in_order_ = true;
+};

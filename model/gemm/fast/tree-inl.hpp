@@ -1,0 +1,142 @@
+// The `tree` step, over four ways of multiplying and adding with a rounding each.
+
+// The formats are float's own.
+struct NativeArithmetic {
+  using T = float;
+
+  NativeArithmetic(const StepRule& /*rule*/, const Limits& /*sums*/) {}
+
+  static HWY_INLINE Vector<T> multiply(Vector<T> a, Vector<T> b) { return hn::Mul(a, b); }
+  static HWY_INLINE Vector<T> add(Vector<T> x, Vector<T> y) { return hn::Add(x, y); }
+};
+
+// To nearest even, where tame data rules out overflow and subnormals, by Veltkamp's splitting.
+template <class Number>
+class NearestArithmetic {
+ public:
+  using T = Number;
+
+  NearestArithmetic(const StepRule& rule, const Limits& /*sums*/)
+      : sum_splitter_(splitter(rule.accumulator.format)),
+        // Products fit the sums' precision here, so a wider format rounds them no differently.
+        product_splitter_(std::max(splitter(rule.product.format), sum_splitter_)) {}
+
+  [[nodiscard]] HWY_INLINE Vector<T> multiply(Vector<T> a, Vector<T> b) const {
+    return head(hn::Mul(a, b), product_splitter_);
+  }
+  [[nodiscard]] HWY_INLINE Vector<T> add(Vector<T> x, Vector<T> y) const {
+    return head(hn::Add(x, y), sum_splitter_);
+  }
+
+ private:
+  static T splitter(const Format& format) {
+    return static_cast<T>(power_of_two(stored_fraction<T> - format.fraction_bits) + 1);
+  }
+  static HWY_INLINE Vector<T> head(Vector<T> x, T splitter) {
+    const Vector<T> large = hn::Mul(x, splat(splitter));
+    return hn::Sub(large, hn::Sub(large, x));
+  }
+
+  T sum_splitter_;
+  T product_splitter_;
+};
+
+// To nearest even into one narrow format, with its subnormals: fp16, for one.
+class NarrowArithmetic {
+ public:
+  using T = float;
+
+  NarrowArithmetic(const StepRule& rule, const Limits& sums)
+      : product_(rule.product, sums.low, sums.high), sum_(rule.accumulator, sums.low, sums.high) {}
+
+  [[nodiscard]] HWY_INLINE Vector<T> multiply(Vector<T> a, Vector<T> b) const {
+    return product_.in_mode(Rounding::rne, hn::Mul(a, b));
+  }
+  [[nodiscard]] HWY_INLINE Vector<T> add(Vector<T> x, Vector<T> y) const {
+    return sum_.in_mode(Rounding::rne, hn::Add(x, y));
+  }
+
+ private:
+  VectorRounder<T> product_;
+  VectorRounder<T> sum_;
+};
+
+class GeneralArithmetic {
+ public:
+  using T = double;
+
+  GeneralArithmetic(const StepRule& rule, const Limits& sums)
+      : product_(rule.product, sums.low, sums.high), sum_(rule.accumulator) {}
+
+  [[nodiscard]] HWY_INLINE Vector<T> multiply(Vector<T> a, Vector<T> b) const {
+    return product_(hn::Mul(a, b));
+  }
+  [[nodiscard]] HWY_INLINE Vector<T> add(Vector<T> x, Vector<T> y) const { return sum_(x, y); }
+
+ private:
+  VectorRounder<T> product_;
+  RoundedSum sum_;
+};
+
+// `unrolled` keeps a one-lane cell in registers, which pays only for cheap arithmetic.
+template <class Arithmetic, bool unrolled>
+class TreeKernel : public KernelBase<typename Arithmetic::T> {
+ public:
+  using T = typename Arithmetic::T;
+
+  TreeKernel(const StepRule& rule, const Limits& sums)
+      : math_(rule, sums), lanes_(rule.dot.lanes) {}
+
+  HWY_NOINLINE void run(const Strip<T>& strip, Cell<T>& cell) {
+    const Arithmetic math = math_;  // a local copy, which stores to the cell cannot alias
+    if (lanes_ == 1) return run_loop(math, strip, cell);
+    for (std::size_t first = 0; first < strip.panel.length; first += lanes_) {
+      for (std::size_t row = 0; row < cell_rows; ++row) {
+        step_row(math, strip, first, row * cell_vectors, cell);
+      }
+    }
+  }
+
+ private:
+  static HWY_INLINE Vector<T> product(const Arithmetic& math, const Strip<T>& strip, std::size_t k,
+                                      std::size_t base, std::size_t v) {
+    return math.multiply(strip.a(element_plane, k, base + v), strip.b(element_plane, k, v));
+  }
+
+  static HWY_INLINE void run_loop(const Arithmetic& math, const Strip<T>& strip, Cell<T>& cell) {
+    constexpr std::size_t together = unrolled ? cell_size : 2 * cell_vectors;
+    for (std::size_t base = 0; base < cell_size; base += together) {
+      Vector<T> sums[together];
+      LPMAC_UNROLLED(i, together) sums[i] = cell[base + i];
+      for (std::size_t k = 0; k < strip.panel.length; ++k) {
+        LPMAC_UNROLLED(i, together) sums[i] = math.add(product(math, strip, k, base, i), sums[i]);
+      }
+      LPMAC_UNROLLED(i, together) cell.set(base + i, sums[i]);
+    }
+  }
+
+  // Subtrees wait on a stack and merge like the carries of a binary counter, which pairs the same
+  // neighbours as adding level by level.
+  HWY_INLINE void step_row(const Arithmetic& math, const Strip<T>& strip, std::size_t first,
+                           std::size_t base, Cell<T>& cell) const {
+    Vector<T> stack[std::bit_width(max_lanes) + 1][cell_vectors];
+    LPMAC_UNROLLED(v, cell_vectors) stack[0][v] = cell[base + v];
+    std::size_t depth = 1;
+    for (std::size_t lane = 0; lane < lanes_; ++lane) {
+      Vector<T> top[cell_vectors];
+      LPMAC_UNROLLED(v, cell_vectors) top[v] = product(math, strip, first + lane, base, v);
+      // After the last lane everything merges, down to the running sum.
+      for (std::size_t merges = lane + 1 == lanes_ ? depth : std::countr_one(lane); merges > 0;
+           --merges) {
+        --depth;
+        LPMAC_UNROLLED(v, cell_vectors) top[v] = math.add(stack[depth][v], top[v]);
+      }
+      LPMAC_UNROLLED(v, cell_vectors) stack[depth][v] = top[v];
+      ++depth;
+    }
+    LPMAC_UNROLLED(v, cell_vectors) cell.set(base + v, stack[0][v]);
+  }
+
+  Arithmetic math_;
+  std::size_t lanes_;
+};
