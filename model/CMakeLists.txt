@@ -25,8 +25,10 @@ lpmac_embed(lpmac_workload trace_files ${PROJECT_SOURCE_DIR}/traces/*.toml)
 lpmac_layer(sim USES design PUBLIC PkgConfig::systemc PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(lpmac_sim PUBLIC SC_CPLUSPLUS=${LPMAC_SYSTEMC_STANDARD})
 
-lpmac_layer(cosim USES sim workload)
+lpmac_layer(cosim USES sim workload PRIVATE ${CMAKE_DL_LIBS})
 lpmac_embed(lpmac_cosim rtl_files ${PROJECT_SOURCE_DIR}/rtl/*.sv ${PROJECT_SOURCE_DIR}/rtl/*.svh)
+lpmac_embed(lpmac_cosim shim_files ${PROJECT_SOURCE_DIR}/model/cosim/shim/*)
+lpmac_embed(lpmac_cosim testbench_files ${PROJECT_SOURCE_DIR}/rtl/tb/*)
 
 lpmac_layer(cost USES cosim)
 

@@ -125,7 +125,7 @@ module lpmac_controller #(
   end
 
   always_comb begin
-    if (hold && promotes && PROMOTION_CYCLES == PROMOTING_CYCLES) state_o = lpmac_pkg::HOLD_PROMOTION;
+    if (hold && promotes && 32'(held_q) + 1 < PROMOTION_CYCLES) state_o = lpmac_pkg::HOLD_PROMOTION;
     else if (hold) state_o = lpmac_pkg::HOLD_SCALE;
     else if (!advance_o) state_o = lpmac_pkg::STARVED;
     else if (a_wanted_o) state_o = lpmac_pkg::ISSUE;

@@ -1,5 +1,5 @@
-// The array core: controller, ROWS x COLS cells and accumulators. docs/rtl.md has the contract of
-// the ports, and docs/timing.md the cycles of a job.
+// The array core: controller, ROWS x COLS cells and accumulators. docs/cosim.md has the contract
+// of the ports, and docs/timing.md the cycles of a job.
 `include "lpmac_parameters.svh"
 module lpmac_core #(
     `LPMAC_STEP_PARAMETERS,

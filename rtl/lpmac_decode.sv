@@ -59,6 +59,7 @@ module lpmac_decode #(
         if (field == 0 && ENCODING != lpmac_pkg::POWER) begin
           exponent = EXP_BITS'(MIN_EXPONENT);
           significand = FLUSH_SUBNORMALS != 0 ? '0 : fraction;
+          sign = sign && !(FLUSH_SUBNORMALS != 0 && ENCODING == lpmac_pkg::FNUZ);  // it has no -0
         end else begin
           exponent = EXP_BITS'(field) - EXP_BITS'(BIAS);
           significand = HIDDEN | fraction;

@@ -7,9 +7,11 @@ namespace lpmac::cli {
 
 Command cast_command();
 Command check_command();
+Command cosim_command();
 Command designs_command();
 Command formats_command();
 Command quantize_command();
+Command rtl_command();
 Command run_design_command();
 Command search_command();
 Command sweep_command();

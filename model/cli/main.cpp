@@ -1,8 +1,8 @@
 #include <iostream>
 
 #include "lpmac/cli/commands.hpp"
+#include "lpmac/cosim/rtl_core.hpp"
 #include "lpmac/report/table.hpp"
-#include "lpmac/sim/simulate.hpp"
 #include "lpmac/support/error.hpp"
 
 namespace lpmac::cli {
@@ -14,6 +14,8 @@ std::vector<Command> commands() {
   all.push_back(sweep_command());
   all.push_back(search_command());
   all.push_back(check_command());
+  all.push_back(cosim_command());
+  all.push_back(rtl_command());
   all.push_back(designs_command());
   all.push_back(cast_command());
   all.push_back(quantize_command());
@@ -62,7 +64,7 @@ int fail(int status, const char* message) {
 int main(int argc, char** argv) {
   namespace cli = lpmac::cli;
   try {
-    if (const auto status = lpmac::serve_if_worker(argc, argv)) return *status;
+    if (const auto status = lpmac::serve_if_worker(argc, argv, lpmac::rtl_cores())) return *status;
     const int status = cli::dispatch({argv + 1, argv + argc});
     return std::cout.flush() ? status : cli::fail(cli::exit_failure, "cannot write the result");
   } catch (const lpmac::InputError& error) {

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "lpmac/design/keys.hpp"
+#include "lpmac/sim/core.hpp"
 #include "lpmac/support/error.hpp"
 #include "lpmac/support/files.hpp"
 
@@ -13,6 +14,7 @@ const std::map<std::string, std::string_view>& rtl_files();  // from cmake/embed
 namespace {
 
 constexpr std::int32_t rtl_none = INT32_MAX;
+constexpr std::size_t most_entries = 1 << 20;
 constexpr Format power_of_two_scale{Encoding::power, 8, 8, 0, 127};
 
 // The layout of a format and the numbers of the words are those of rtl/lpmac_pkg.sv.
@@ -137,8 +139,47 @@ Hardware pe_hardware(const Numerics& numerics, std::size_t pipeline_depth) {
   parameters["B_SCALE_FORMAT"] = format_word(scale_port_format(numerics, numerics.b));
   parameters["SCALE_GROUP"] = static_cast<std::int32_t>(lanes_per_scale(numerics));
   parameters["SCALES_AT_PROMOTION"] = numerics.scales_at_promotion() ? 1 : 0;
+  parameters.emplace("PROMOTION_FORMAT", rtl_none);
   parameters["PIPELINE_DEPTH"] = static_cast<std::int32_t>(pipeline_depth);
   return hardware;
+}
+
+Hardware pe_hardware(const Design& design) {
+  return pe_hardware(design.numerics, pipeline_depth(design));
+}
+
+std::optional<std::string> core_refusal(const Design& design) {
+  if (auto reason = rtl_refusal(design.numerics)) return reason;
+  const Dataflow dataflow = design.machine.array.dataflow;
+  if (dataflow == Dataflow::ws || dataflow == Dataflow::broadcast) return {};
+  return "the RTL has no os or is array; set array.dataflow to ws or broadcast";
+}
+
+Hardware core_hardware(const Design& design) {
+  if (const auto reason = core_refusal(design)) throw InputError("{}", *reason);
+  Design resolved = design;
+  const ArraySpec& array = design.machine.array;
+  resolved.machine.array.pipeline_depth = pipeline_depth(design);
+  Hardware hardware{"lpmac_core", pe_hardware(design).parameters};
+  add_key_parameters(resolved, Affects::timing, hardware);
+  // The core is handed its operands in lane order.
+  hardware.parameters.erase("INTERLEAVE_STEPS");
+  hardware.parameters.erase("INTERLEAVE_RUN");
+  // The core holds the block that is being computed, which is one buffer of the storage.
+  const std::size_t entries = array.accumulator_bytes * 8 / array.accumulator_buffers /
+                              sums_bits(design.numerics) / accumulator_banks(array);
+  hardware.parameters["ADDRESS_BITS"] = static_cast<std::int32_t>(
+      std::bit_width(std::clamp<std::size_t>(entries, 2, most_entries) - 1));
+  return hardware;
+}
+
+std::size_t sums_bits(const Numerics& numerics) {
+  return numerics.accumulator_format().bits +
+         (numerics.promotes() ? numerics.promotion.format.bits : 0);
+}
+
+std::size_t accumulator_banks(const ArraySpec& array) {
+  return array.cols * (array.dataflow == Dataflow::ws ? 1 : array.rows);
 }
 
 std::string parameter_literal(std::int32_t value) {
@@ -149,6 +190,17 @@ std::string parameter_literal(std::int32_t value) {
 
 const RtlSources& rtl_sources() {
   static const RtlSources sources(rtl_files().begin(), rtl_files().end());
+  return sources;
+}
+
+RtlSources read_rtl_sources(const std::filesystem::path& folder) {
+  RtlSources sources;
+  for (const auto& file : rtl_files()) {
+    const std::filesystem::path path = folder / file.first;
+    // An export of an os or is design has no core.
+    const bool left_out = file.first == "lpmac_core.sv" && !std::filesystem::exists(path);
+    sources[file.first] = left_out ? file.second : map_file(path).bytes;
+  }
   return sources;
 }
 

@@ -27,6 +27,13 @@ std::optional<std::string> rtl_refusal(const Numerics& numerics);
 // InputError with the refusal.
 Hardware pe_hardware(const Numerics& numerics, std::size_t pipeline_depth);
 
+// The same at the design's own pipeline depth.
+Hardware pe_hardware(const Design& design);
+
+// lpmac_core: the array with its controller and accumulators. It refuses more: see docs/cosim.md.
+std::optional<std::string> core_refusal(const Design& design);
+Hardware core_hardware(const Design& design);
+
 // A parameter's value as Verilator's -G and Yosys's chparam both take it.
 std::string parameter_literal(std::int32_t value);
 
@@ -34,9 +41,16 @@ std::string parameter_literal(std::int32_t value);
 Format scale_port_format(const Numerics& numerics, const OperandSpec& operand);
 std::size_t lanes_per_scale(const Numerics& numerics);
 
+// An output's accumulators in the core, and the banks that hold them.
+std::size_t sums_bits(const Numerics& numerics);
+std::size_t accumulator_banks(const ArraySpec& array);
+
 // The files of rtl/ by name, as built into the program.
 using RtlSources = std::map<std::string, std::string>;
 const RtlSources& rtl_sources();
+
+// The same files, from an edited copy in `folder`.
+RtlSources read_rtl_sources(const std::filesystem::path& folder);
 
 // Returns the names of the files to compile, in order. They include others from `folder`.
 std::vector<std::string> write_rtl_sources(const std::filesystem::path& folder,

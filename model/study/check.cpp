@@ -1,11 +1,13 @@
 #include "lpmac/study/check.hpp"
 
+#include "lpmac/cosim/scoreboard.hpp"
 #include "lpmac/sim/simulate.hpp"
 #include "lpmac/support/parallel.hpp"
 
 namespace lpmac {
 
 std::vector<double> replay(const Vectors& vectors, const Design& design, Engine engine) {
+  if (engine == Engine::rtl) return replay_on_rtl(vectors, design);
   std::vector<VectorOperands> operands;
   for (std::size_t i = 0; i < vectors.d.size(); ++i) {
     operands.push_back(vector_operands(vectors, i, design.numerics));

@@ -8,12 +8,13 @@
 
 namespace lpmac {
 
-enum class Engine : std::uint8_t { reference, fast, model };
+enum class Engine : std::uint8_t { reference, fast, model, rtl };
 
 inline const Names<Engine>& engine_names() {
-  static const Names<Engine> names(
-      "engine",
-      {{"model", Engine::model}, {"fast", Engine::fast}, {"reference", Engine::reference}});
+  static const Names<Engine> names("engine", {{"model", Engine::model},
+                                              {"fast", Engine::fast},
+                                              {"reference", Engine::reference},
+                                              {"rtl", Engine::rtl}});
   return names;
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "lpmac/cosim/rtl_core.hpp"
 #include "lpmac/support/error.hpp"
 
 namespace lpmac {
@@ -23,10 +24,12 @@ LayerResult run_prepared(const Design& design, const PreparedOperand& a, const P
                          const Matrix<double>& c, int c_bits, const RunOptions& options) {
   const Numerics& numerics = design.numerics;
   LayerResult result{{}, {}, {}, {a.note, b.note}};
-  if (options.engine == Engine::model) {
+  if (options.engine == Engine::model || options.engine == Engine::rtl) {
+    const SimOptions sim =
+        options.engine == Engine::rtl ? with_rtl_core(design, options.sim) : options.sim;
     SimLayer layer = sim_layer("gemm", {&a.quantized, &b.quantized, &c});
     layer.shape.c_bits = c_bits;
-    SimResult simulated = std::move(simulate(design, {layer}, options.sim).front());
+    SimResult simulated = std::move(simulate(design, {layer}, sim).front());
     result.d = std::move(simulated.d.front());
     result.tally = simulated.tally;
     result.timing = simulated.timing;
@@ -43,6 +46,17 @@ LayerResult run_prepared(const Design& design, const PreparedOperand& a, const P
                             exact_product(a.quantized, b.quantized), c);
   }
   return result;
+}
+
+// Otherwise the cycles would be the model's, under the RTL's name.
+void require_whole_products(const Workload& work, const RunOptions& options) {
+  const bool batched = std::any_of(work.layers.begin(), work.layers.end(),
+                                   [](const Layer& layer) { return layer.batch > 1; });
+  if (!options.timing_only && options.sample == 0 && !batched) return;
+  throw InputError(
+      "the rtl engine counts cycles as it computes one whole product, so it takes no {}; use "
+      "--engine model",
+      batched ? "batched layers" : "--timing-only or --sample");
 }
 
 Timing repeated(const Timing& once, std::size_t times) {
@@ -192,6 +206,7 @@ void compute_layer(const Design& design, const Layer& layer, const DataSpec& dat
 
 std::vector<LayerReport> run_workload(const Design& design, const Workload& work,
                                       const RunOptions& options) {
+  if (options.engine == Engine::rtl) require_whole_products(work, options);
   if (options.timing_only) return time_workload(design, work, options.sim);
   for (const Layer& layer : work.layers) require_memory_for(layer, work.data, options);
   std::vector<LayerReport> reports = time_workload(design, work, options.sim);

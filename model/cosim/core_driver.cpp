@@ -1,0 +1,169 @@
+#include "lpmac/cosim/core_driver.hpp"
+
+#include "lpmac/cosim/hardware.hpp"
+#include "lpmac/formats/code.hpp"
+#include "lpmac/support/error.hpp"
+
+namespace lpmac {
+namespace {
+
+// state_o indexes this. A cycle in which operands are late is not the job's.
+constexpr std::uint64_t JobCycles::*core_states[] = {&JobCycles::issue, &JobCycles::fill,
+                                                     &JobCycles::hazard, &JobCycles::promotion,
+                                                     &JobCycles::scale};
+
+}  // namespace
+
+CoreDriver::CoreDriver(Simulator& simulator, const Design& design)
+    : simulator_(simulator),
+      numerics_(design.numerics),
+      array_(design.machine.array),
+      longest_wait_(1000 + 2 * (array_.rows * (pipeline_depth(design) + 1) + array_.cols)),
+      a_coder_(numerics_, Side::a, numerics_.dot.lanes),
+      b_coder_(numerics_, Side::b, numerics_.dot.lanes) {
+  for (const char* name : {"job_valid_i", "operands_valid_i", "sums_valid_i"}) {
+    simulator.input(name).set(0);
+  }
+  simulator.reset();
+}
+
+SumsPlace CoreDriver::place(const Job& job, std::size_t row, std::size_t col) const {
+  const std::size_t fold_rows = accumulator_banks(array_) / array_.cols;
+  const std::size_t i = row - job.rows.begin;
+  const std::size_t j = col - job.cols.begin;
+  return {j / array_.cols * ceil_div(job.rows.size(), fold_rows) + i / fold_rows,
+          i % fold_rows * array_.cols + j % array_.cols};
+}
+
+std::size_t CoreDriver::entries(const Job& job) const {
+  return place(job, job.rows.end - 1, job.cols.end - 1).address + 1;
+}
+
+std::string CoreDriver::unit_of(const Job& job, std::size_t row, std::size_t col) const {
+  const std::size_t bank = place(job, row, col).bank;
+  return array_.dataflow == Dataflow::ws
+             ? fmt::format("lpmac_core, column {}", bank)
+             : fmt::format("lpmac_core, row {}, column {}", bank / array_.cols, bank % array_.cols);
+}
+
+void CoreDriver::move_sums(const Job& job, Sums& sums, bool into_core) {
+  const std::size_t fold_rows = accumulator_banks(array_) / array_.cols;
+  const Format narrow = numerics_.accumulator_format();
+  const Format& wide = numerics_.promotion.format;
+  const Bus data = into_core ? simulator_.input("sums_i") : simulator_.output("sums_o");
+  const auto move = [&](const Bus& bits, const Format& format, double& sum) {
+    into_core ? bits.set(bits_of(encode(format, sum)))
+              : void(sum = decode(format, Code{bits.get()}));
+  };
+  simulator_.input("sums_valid_i").set(into_core ? 1 : 0);
+  for (std::size_t address = 0; address < entries(job); ++address) {
+    const std::size_t down = ceil_div(job.rows.size(), fold_rows);
+    const Range rows = job.rows.piece(address % down, fold_rows);
+    const Range cols = job.cols.piece(address / down, array_.cols);
+    simulator_.input("sums_address_i").set(address);
+    if (!into_core) simulator_.settle();
+    for (std::size_t row = rows.begin; row < rows.end; ++row) {
+      for (std::size_t col = cols.begin; col < cols.end; ++col) {
+        const Bus bank = data.item(place(job, row, col).bank, sums_bits(numerics_));
+        move(bank.part(0, narrow.bits), narrow, sums.narrow(row, col));
+        if (!sums.wide.empty()) move(bank.part(narrow.bits, wide.bits), wide, sums.wide(row, col));
+      }
+    }
+    if (into_core) simulator_.settle();
+    simulator_.tick();
+  }
+  simulator_.input("sums_valid_i").set(0);
+}
+
+void CoreDriver::start(const Datapath& path, const Job& job) {
+  const std::size_t lanes = path.plan.lanes();
+  const Range& positions = job.positions;
+  simulator_.input("job_rows_i").set(job.rows.size());
+  simulator_.input("job_cols_i").set(job.cols.size());
+  simulator_.input("job_steps_i").set(positions.size() / lanes);
+  simulator_.input("job_phase_i")
+      .set((positions.begin - path.plan.interval(positions.begin).begin) / lanes);
+  simulator_.input("job_closes_i").set(positions.end == path.plan.padded_k() ? 1 : 0);
+  simulator_.input("job_valid_i").set(1);
+  simulator_.settle();
+  if (simulator_.output("job_ready_o").get() == 0) simulator_.fault("the idle core refuses a job");
+  simulator_.tick();
+  simulator_.input("job_valid_i").set(0);
+}
+
+// A line outside the job keeps whatever it held, which the core must ignore.
+void CoreDriver::write_line(const Operands& operands, Side side, std::size_t slot, std::size_t line,
+                            std::size_t step) {
+  const bool is_a = side == Side::a;
+  const Range lines = is_a ? operands.job.rows : operands.job.cols;
+  const ReductionPlan& plan = operands.path.plan;
+  const std::size_t position = operands.job.positions.begin + step * plan.lanes();
+  if (line >= lines.size() || position >= operands.job.positions.end) return;
+  std::vector<std::size_t> ks(plan.lanes());
+  for (std::size_t lane = 0; lane < ks.size(); ++lane) ks[lane] = plan.source(position + lane);
+  const LineCoder& coder = is_a ? a_coder_ : b_coder_;
+  coder.write(operands.path, is_a ? operands.a : operands.b, lines.begin + line, ks,
+              coder.split(simulator_.input(is_a ? "a_i" : "b_i").item(slot, coder.bits())));
+}
+
+// What the core wants follows from its registers alone, so it is known before the inputs are set.
+void CoreDriver::supply(const Operands& operands) {
+  const auto get = [&](const char* name) { return simulator_.output(name).get(); };
+  const bool late = one_in(4);
+  simulator_.input("operands_valid_i").set(late ? 0 : 1);
+  if (late) return simulator_.input("a_i").invert();
+  const bool stationary = array_.dataflow == Dataflow::ws;
+  for (std::size_t r = 0; r < array_.rows && get("a_wanted_o") != 0; ++r) {
+    write_line(operands, Side::a, r, get("a_row_o") + (stationary ? 0 : r),
+               get("a_step_o") + (stationary ? r : 0));
+  }
+  for (std::size_t c = 0; c < array_.cols && get("b_wanted_o") != 0; ++c) {
+    write_line(operands, Side::b, c, get("b_col_o") + c, get("b_step_o"));
+  }
+}
+
+std::optional<JobCycles> CoreDriver::play(const Operands& operands, std::uint64_t reset_after) {
+  const std::size_t steps = operands.job.positions.size() / operands.path.plan.lanes();
+  const Bus idle = simulator_.output("job_ready_o");
+  const Bus state = simulator_.output("state_o");
+  JobCycles cycles;
+  for (std::uint64_t waited = 0; idle.get() == 0; ++waited) {
+    if (cycles.total() == reset_after) return {};
+    supply(operands);
+    simulator_.settle();
+    if (state.get() == 0) {
+      last_issue_[cycles.issue % last_issue_.size()] = simulator_.cycle();
+      waited = 0;
+    }
+    if (state.get() < std::size(core_states)) ++(cycles.*core_states[state.get()]);
+    if (waited > longest_wait_ || cycles.issue > steps * last_issue_.size()) {
+      simulator_.fault("lpmac_core hangs: its job does not end");
+    }
+    simulator_.tick();
+  }
+  simulator_.input("operands_valid_i").set(0);
+  return cycles;
+}
+
+JobCycles CoreDriver::run(const Datapath& path, const Job& job, const Quantized& a,
+                          const Quantized& b, Sums& sums) {
+  if (entries(job) > std::size_t{1} << simulator_.input("sums_address_i").width()) {
+    throw InputError(
+        "a block of {}x{} outputs is too large for the RTL's accumulators; set tile.m "
+        "and tile.n",
+        job.rows.size(), job.cols.size());
+  }
+  last_issue_.assign(entries(job), 0);
+  for (std::uint64_t reset_after = one_in(2) ? (*random_)() % 32 : UINT64_MAX;;
+       reset_after = UINT64_MAX) {
+    move_sums(job, sums, true);
+    start(path, job);
+    if (const std::optional<JobCycles> cycles = play({path, job, a, b}, reset_after)) {
+      move_sums(job, sums, false);
+      return *cycles;
+    }
+    simulator_.reset();
+  }
+}
+
+}  // namespace lpmac

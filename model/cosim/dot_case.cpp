@@ -1,0 +1,116 @@
+#include "lpmac/cosim/dot_case.hpp"
+
+#include <algorithm>
+
+namespace lpmac {
+namespace {
+
+Quantized empty_line(const OperandSpec& spec, Side side, std::size_t k) {
+  const auto line = [&](std::size_t length, float fill) {
+    return side == Side::a ? Matrix<float>(1, length, fill) : Matrix<float>(length, 1, fill);
+  };
+  Quantized operand;
+  operand.elements = line(k, 0);
+  if (spec.scale.block) {
+    operand.block = oriented(*spec.scale.block, side);
+    operand.scales = line(ceil_div(k, spec.scale.block->k), 1);
+  }
+  return operand;
+}
+
+Quantized flushed(Quantized operand, const OperandSpec& spec) {
+  if (!spec.flush_subnormals) return operand;
+  const Rounder flush{spec.format, Rounding::rne, Overflow::special, true};
+  for (float& value : operand.elements.values()) value = static_cast<float>(flush(value));
+  return operand;
+}
+
+Matrix<double> as_row(const Matrix<float>& line) {
+  Matrix<double> row(1, line.values().size());
+  std::copy(line.values().begin(), line.values().end(), row.values().begin());
+  return row;
+}
+
+}  // namespace
+
+Numerics unit_numerics(Numerics numerics) {
+  if (has_stage(numerics.epilogue, Stage::Kind::dequantize))
+    numerics.a.scale = numerics.b.scale = {};
+  numerics.epilogue.clear();
+  return numerics;
+}
+
+Numerics step_numerics(Numerics numerics) {
+  numerics.epilogue.clear();
+  numerics.accumulator.promote_every = 0;
+  numerics.dot.interleave_steps = numerics.dot.split_k = 1;
+  for (OperandSpec* operand : {&numerics.a, &numerics.b}) {
+    if (numerics.dot.scaling == Scaling::promotion) operand->scale = {};
+    operand->scale.tensor_scale = operand->scale.zero_point = false;
+  }
+  return numerics;
+}
+
+DotCase empty_case(const Numerics& numerics, std::size_t k) {
+  return {empty_line(numerics.a, Side::a, k), empty_line(numerics.b, Side::b, k)};
+}
+
+DotCase output_case(const Numerics& numerics, const Quantized& a, const Quantized& b,
+                    std::size_t row, std::size_t col, std::size_t k, double c) {
+  DotCase dot = empty_case(numerics, k);
+  for (std::size_t i = 0; i < k; ++i) {
+    dot.a.elements(0, i) = a.elements(row, i);
+    dot.b.elements(i, 0) = b.elements(i, col);
+    if (!dot.a.scales.empty()) dot.a.scales(0, i / dot.a.block.cols) = a.block_scale(row, i);
+    if (!dot.b.scales.empty()) dot.b.scales(i / dot.b.block.rows, 0) = b.block_scale(i, col);
+  }
+  dot.c = c;
+  return dot;
+}
+
+std::vector<DotCase> vector_cases(const Vectors& vectors, const Numerics& numerics) {
+  const Datapath path(numerics, vectors.a.cols().size());
+  Numerics unflushed = numerics;
+  unflushed.a.flush_subnormals = unflushed.b.flush_subnormals = false;
+  std::vector<DotCase> cases;
+  StageCounts ignored;
+  for (std::size_t i = 0; i < vectors.d.size(); ++i) {
+    VectorOperands operands = vector_operands(vectors, i, unflushed);
+    const Sums start = path.start({0, 1}, {0, 1}, operands.c, ignored);
+    cases.push_back({std::move(operands.a), std::move(operands.b),
+                     (path.promotes ? start.wide : start.narrow)(0, 0)});
+  }
+  return cases;
+}
+
+Expected expected_sum(const Numerics& numerics, const DotCase& dot) {
+  const Datapath path(numerics, dot.k());
+  Tally tally;
+  Sums sums = path.start({0, 1}, {0, 1}, {}, tally.counts);
+  double& sum = (path.promotes ? sums.wide : sums.narrow)(0, 0);
+  sum = dot.c;
+  accumulate(Kernel::reference, path, flushed(dot.a, numerics.a), flushed(dot.b, numerics.b),
+             {0, path.plan.padded_k()}, sums, tally);
+  return {sum, tally.counts};
+}
+
+bool code_matches(const Format& format, Code code, double expected) {
+  return std::isnan(expected) ? std::isnan(decode(format, code)) : code == encode(format, expected);
+}
+
+Vectors recorded_vector(const Numerics& numerics, const DotCase& dot, double sum) {
+  Vectors vectors{as_row(dot.a.elements),
+                  as_row(dot.b.elements),
+                  as_row(dot.a.scales),
+                  as_row(dot.b.scales),
+                  {dot.c},
+                  {sum},
+                  {},
+                  settings_of({{}, numerics, {}})};
+  std::erase_if(vectors.settings, [](const Setting& setting) {
+    return find_key(setting.key).affects != Affects::bits;
+  });
+  return vectors;
+}
+
+}  // namespace lpmac

@@ -1,0 +1,46 @@
+// One dot product for a unit to compute, and what the reference makes of it.
+#pragma once
+
+#include "lpmac/formats/code.hpp"
+#include "lpmac/gemm/engine.hpp"
+#include "lpmac/workload/vectors.hpp"
+
+namespace lpmac {
+
+// A is 1×K and B is K×1. Subnormal elements are still there for the hardware to flush.
+struct DotCase {
+  Quantized a, b;
+  double c = 0;  // a value of the sum's format
+
+  [[nodiscard]] std::size_t k() const { return a.elements.cols().size(); }
+};
+
+// What of a design lpmac_pe computes: all but the epilogue.
+Numerics unit_numerics(Numerics numerics);
+// What a user's unit computes: one step.
+Numerics step_numerics(Numerics numerics);
+
+// K zeros, with scales of 1 where the design has scales.
+DotCase empty_case(const Numerics& numerics, std::size_t k);
+
+// The first `k` products of one output of a larger product.
+DotCase output_case(const Numerics& numerics, const Quantized& a, const Quantized& b,
+                    std::size_t row, std::size_t col, std::size_t k, double c);
+
+// A vector file's vectors. Throws InputError if they do not fit the design.
+std::vector<DotCase> vector_cases(const Vectors& vectors, const Numerics& numerics);
+
+struct Expected {
+  double sum = 0;
+  StageCounts counts;
+};
+
+Expected expected_sum(const Numerics& numerics, const DotCase& dot);
+
+// Bits, except that any NaN matches any NaN.
+bool code_matches(const Format& format, Code code, double expected);
+
+// A vector file that records `sum` as the case's result, and names the whole design.
+Vectors recorded_vector(const Numerics& numerics, const DotCase& dot, double sum);
+
+}  // namespace lpmac

@@ -1,0 +1,41 @@
+#include "lpmac/cosim/lines.hpp"
+
+#include "lpmac/cosim/hardware.hpp"
+#include "lpmac/formats/code.hpp"
+
+namespace lpmac {
+
+LineCoder::LineCoder(const Numerics& numerics, Side side, std::size_t products)
+    : side_(side),
+      products_(products),
+      group_(lanes_per_scale(numerics)),
+      element_((side == Side::a ? numerics.a : numerics.b).format),
+      scale_(scale_port_format(numerics, side == Side::a ? numerics.a : numerics.b)),
+      padding_scale_(Rounder{scale_, Rounding::rz, Overflow::saturate}(1)) {}
+
+LinePorts LineCoder::split(const Bus& line) const {
+  return {line.part(0, element_bits()), line.part(element_bits(), scale_bits()),
+          line.part(element_bits() + scale_bits(), 32)};
+}
+
+void LineCoder::write(const Datapath& path, const Quantized& operand, std::size_t line,
+                      std::span<const std::size_t> ks, const LinePorts& ports) const {
+  const auto row = [&](std::size_t k) { return side_ == Side::a ? line : k; };
+  const auto col = [&](std::size_t k) { return side_ == Side::a ? k : line; };
+  const bool scaled = path.numerics.dot.scaling != Scaling::promotion;
+  for (std::size_t lane = 0; lane < products_; ++lane) {
+    const std::size_t k = ks[lane];
+    const bool real = k < path.plan.k();
+    const double element = real ? operand.elements(row(k), col(k)) : 0;
+    ports.elements.item(lane, element_.bits).set(bits_of(encode(element_, element)));
+    if (lane % group_ != 0) continue;
+    const double scale = real && scaled ? operand.block_scale(row(k), col(k)) : padding_scale_;
+    ports.scales.item(lane / group_, scale_.bits).set(bits_of(encode(scale_, scale)));
+  }
+  const std::size_t first = ks[0] - ks[0] % path.plan.window();
+  const float factor =
+      path.scales_at_promotion ? path.promotion_scale(operand, row(first), col(first)) : 1;
+  ports.factor.set(bits_of(encode(fp32, factor)));
+}
+
+}  // namespace lpmac

@@ -1,0 +1,42 @@
+// Operands as they stand on the RTL's ports.
+#pragma once
+
+#include <span>
+
+#include "lpmac/cosim/bus.hpp"
+#include "lpmac/gemm/datapath.hpp"
+
+namespace lpmac {
+
+// Where some products' worth of one row of A, or one column of B, goes.
+struct LinePorts {
+  Bus elements;
+  Bus scales;  // those that the step applies
+  Bus factor;  // fp32, for a promotion
+};
+
+class LineCoder {
+ public:
+  LineCoder(const Numerics& numerics, Side side, std::size_t products);
+
+  [[nodiscard]] std::size_t element_bits() const { return products_ * element_.bits; }
+  [[nodiscard]] std::size_t scale_bits() const { return products_ / group_ * scale_.bits; }
+  [[nodiscard]] std::size_t bits() const { return element_bits() + scale_bits() + 32; }
+
+  // The parts of a line of the core, which is {factor, scales, elements}.
+  [[nodiscard]] LinePorts split(const Bus& line) const;
+
+  // `ks` has each product's index along K; one past the end of K is padding.
+  void write(const Datapath& path, const Quantized& operand, std::size_t line,
+             std::span<const std::size_t> ks, const LinePorts& ports) const;
+
+ private:
+  Side side_;
+  std::size_t products_;
+  std::size_t group_;
+  Format element_;
+  Format scale_;
+  double padding_scale_;
+};
+
+}  // namespace lpmac

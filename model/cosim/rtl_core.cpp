@@ -1,0 +1,142 @@
+#include "lpmac/cosim/rtl_core.hpp"
+
+#include <fstream>
+#include <iomanip>
+#include <sstream>
+
+#include "lpmac/cosim/core_driver.hpp"
+#include "lpmac/support/cache.hpp"
+#include "lpmac/support/error.hpp"
+#include "lpmac/support/files.hpp"
+
+namespace lpmac {
+namespace {
+
+constexpr const char* core_name = "rtl";
+constexpr const char* mismatch_file = "mismatch";
+constexpr const char* fault_file = "fault";
+
+// What the caller tells the core in the worker process.
+struct CoreSetup {
+  std::filesystem::path library;
+  std::filesystem::path findings = {};  // a folder; with one, the core is disturbed and checked
+  std::filesystem::path waves = {};
+  std::filesystem::path coverage = {};
+  std::uint64_t seed = 0;
+
+  [[nodiscard]] std::string text() const {
+    std::ostringstream out;
+    out << library << findings << waves << coverage << seed;
+    return out.str();
+  }
+  static CoreSetup from(const std::string& text) {
+    CoreSetup setup;
+    std::istringstream(text) >> setup.library >> setup.findings >> setup.waves >> setup.coverage >>
+        setup.seed;
+    return setup;
+  }
+};
+
+class RtlCore : public Core {
+ public:
+  RtlCore(const Design& design, CoreSetup setup)
+      : setup_(std::move(setup)),
+        simulator_(setup_.library, setup_.seed, setup_.waves),
+        driver_(simulator_, design) {
+    if (checked()) driver_.disturb(setup_.seed);
+  }
+  ~RtlCore() override {
+    if (!setup_.coverage.empty()) simulator_.write_coverage(setup_.coverage);
+  }
+
+  // The hardware has no counters of events, so the software runs beside it for those.
+  JobCycles run(const Datapath& path, const Job& job, const Quantized& a, const Quantized& b,
+                Sums& sums, Tally& tally) override {
+    Sums expected = sums;
+    accumulate(Kernel::fast, path, a, b, job.positions, expected, tally);
+    try {
+      const JobCycles cycles = driver_.run(path, job, a, b, sums);
+      if (checked() && !mismatched_) score(path, job, expected, sums);
+      return cycles;
+    } catch (const HardwareFault& fault) {
+      if (checked()) write_atomically(setup_.findings / fault_file, fault.what());
+      throw;
+    }
+  }
+
+ private:
+  [[nodiscard]] bool checked() const { return !setup_.findings.empty(); }
+
+  void score(const Datapath& path, const Job& job, const Sums& expected, const Sums& got) {
+    for (std::size_t row = job.rows.begin; row < job.rows.end; ++row) {
+      for (std::size_t col = job.cols.begin; col < job.cols.end; ++col) {
+        if (same_bits(expected.narrow(row, col), got.narrow(row, col)) &&
+            (!path.promotes || same_bits(expected.wide(row, col), got.wide(row, col)))) {
+          continue;
+        }
+        write_atomically(setup_.findings / mismatch_file,
+                         fmt::format("{} {} {} {}", row, col, driver_.cycle_of(job, row, col),
+                                     driver_.unit_of(job, row, col)));
+        simulator_.close_waves();
+        mismatched_ = true;
+        return;
+      }
+    }
+  }
+
+  CoreSetup setup_;
+  Simulator simulator_;
+  CoreDriver driver_;
+  bool mismatched_ = false;
+};
+
+std::filesystem::path build_core(const Design& design, const CosimOptions& options) {
+  Hardware hardware = core_hardware(design);
+  const ArraySpec& array = design.machine.array;
+  if (array.rows * array.cols > most_rtl_units) {
+    throw InputError(
+        "the RTL engine takes arrays of up to {} units, and this one is {}x{}; add, "
+        "say, --set array.rows=8 --set array.cols=8, which changes no bit of D",
+        most_rtl_units, array.rows, array.cols);
+  }
+  // The model lets a thin block fill all the storage, though it reaches only some of the banks.
+  // Deeper banks let the core run it too, up to 2^24 sums in all.
+  const auto log2 = [](std::size_t x) { return static_cast<int>(std::bit_width(x - 1)); };
+  std::int32_t& bits = hardware.parameters["ADDRESS_BITS"];
+  bits = std::min(bits + 1 + log2(std::max(array.rows, array.cols)),
+                  24 - log2(accumulator_banks(array)));
+  return build_hardware(hardware, options.probes(), options.sources);
+}
+
+}  // namespace
+
+CoreFactories rtl_cores() {
+  return {{core_name, [](const Design& design, const std::string& argument) {
+             return std::make_unique<RtlCore>(design, CoreSetup::from(argument));
+           }}};
+}
+
+SimOptions with_rtl_core(const Design& design, SimOptions options) {
+  options.core = core_name;
+  options.core_argument = CoreSetup{build_core(design, {})}.text();
+  return options;
+}
+
+CheckedRun run_checked(const Design& design, const SimLayer& layer, const CosimOptions& options) {
+  const ScratchFolder findings;
+  const CoreSetup setup{build_core(design, options), findings.path(), options.waves,
+                        options.coverage, options.seed};
+  CheckedRun run;
+  try {
+    run.result = std::move(simulate(design, {layer}, {core_name, setup.text()}).front());
+  } catch (const ToolError&) {
+    if (!std::getline(std::ifstream(findings.path() / fault_file), run.fault)) throw;
+  }
+  std::ifstream note(findings.path() / mismatch_file);
+  CoreMismatch mismatch;
+  note >> mismatch.row >> mismatch.col >> mismatch.cycle >> std::ws;
+  if (std::getline(note, mismatch.unit)) run.mismatch = mismatch;
+  return run;
+}
+
+}  // namespace lpmac

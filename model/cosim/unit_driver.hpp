@@ -1,0 +1,86 @@
+// Feeds dot products through a unit's valid/ready ports, and checks that it keeps the protocol.
+#pragma once
+
+#include <optional>
+#include <random>
+
+#include "lpmac/cosim/bins.hpp"
+#include "lpmac/cosim/lines.hpp"
+#include "lpmac/cosim/simulator.hpp"
+
+namespace lpmac {
+
+inline constexpr std::uint64_t default_cycle_limit = 10000;
+
+// The data inputs of lpmac_pe. A user's unit has only some of them.
+struct UnitPorts {
+  LinePorts a, b;
+  Bus c, last;
+};
+
+class WindowCoder {
+ public:
+  explicit WindowCoder(const Numerics& numerics);
+
+  [[nodiscard]] std::size_t windows(const DotCase& dot) const { return ceil_div(dot.k(), size_); }
+  void write(const DotCase& dot, std::size_t window, const UnitPorts& ports) const;
+
+  LineCoder a, b;
+  Format sum;
+
+ private:
+  Numerics numerics_;
+  std::size_t size_;
+};
+
+struct UnitResult {
+  Code code{};
+  std::uint64_t cycle = 0;  // in which it was taken
+};
+
+class UnitDriver {
+ public:
+  // Throws InputError if the module's ports are not those of the design. A unit that goes
+  // `cycle_limit` cycles without a transfer has hung.
+  UnitDriver(Simulator& simulator, const Numerics& numerics,
+             std::uint64_t cycle_limit = default_cycle_limit);
+
+  // From here on, both sides stall at random and resets come mid-run. The bins count them.
+  void disturb(std::uint64_t seed, Bins& bins);
+
+  // One result for each case; those that a reset cancels are sent again. Throws HardwareFault.
+  std::vector<UnitResult> run(std::span<const DotCase> cases);
+
+ private:
+  struct Progress {
+    std::vector<UnitResult> results;
+    std::size_t sent = 0;    // whole cases
+    std::size_t window = 0;  // of the next
+    bool offering = false;
+    std::optional<std::uint64_t> held = {};  // a result that was not taken
+    std::uint64_t waited = 0;
+  };
+  struct Disturbance {
+    std::mt19937_64 random;
+    Bins* bins;
+    unsigned source_eighths = 8;  // the chances of offering a window and of taking a result
+    unsigned sink_eighths = 8;
+    std::uint64_t reset_cycle = 0;
+  };
+
+  bool chance(unsigned Disturbance::*eighths);
+  void count(std::string_view bin, bool hit);
+  void vary_traffic(Progress& progress);
+  void offer(std::span<const DotCase> cases, Progress& progress);
+  bool take(Progress& progress);
+  void cycle(std::span<const DotCase> cases, Progress& progress);
+
+  Simulator& simulator_;
+  WindowCoder coder_;
+  std::uint64_t cycle_limit_;
+  UnitPorts ports_;
+  Bus in_valid_, in_ready_, out_valid_, out_ready_, d_;
+  std::optional<Disturbance> disturbance_;
+};
+
+}  // namespace lpmac

@@ -1,0 +1,16 @@
+// Test results as JUnit XML, which CI systems display.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace lpmac {
+
+struct TestCase {
+  std::string name;
+  std::string failure;  // empty if it passed
+};
+
+std::string junit_xml(const std::string& suite, const std::vector<TestCase>& cases);
+
+}  // namespace lpmac
