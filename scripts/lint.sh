@@ -27,5 +27,6 @@ echo "shellcheck" && tracked '*.sh' .ci/run | xargs -0 shellcheck
 echo "ruff" && tracked '*.py' '*.pyi' | xargs -0 -r $tools/bin/ruff check --quiet
 tracked '*.py' '*.pyi' | xargs -0 -r $tools/bin/ruff format --check --quiet
 echo "mypy" && tracked '*.py' ':!tb/python' | xargs -0 -r $tools/bin/mypy
+echo "verilator" && scripts/lint_rtl.sh
 
 echo "clang-tidy" && tidy
