@@ -49,6 +49,8 @@ std::string without_alias(const std::string& name) {
       {"e2m3fn", "e2m3"},  {"e2m1fn", "e2m1"}, {"e2m1fn_x2", "e2m1"},     {"fp4", "e2m1"},
       {"e8m0fnu", "e8m0"}, {"ue8m0", "e8m0"}};
   static const std::regex prefix(R"(^((torch|np|numpy|ml_dtypes)\.)?((float|fp|f)[468]_)?)");
+  // Without "fn", ml_dtypes means the variant that has infinities.
+  if (name.ends_with("float8_e4m3")) return "e4m3ieee";
   const std::string bare = std::regex_replace(name, prefix, "");
   const auto alias = aliases.find(bare);
   return alias == aliases.end() ? bare : alias->second;

@@ -140,8 +140,9 @@ double Rounder::operator()(const Number& x, EventCounts& counts, std::uint32_t d
   }
   if (format.encoding == Encoding::power && (x.negative || x.is_zero())) {
     if (x.is_finite()) ++counts.non_finite;
-    return x.is_finite() || overflow != Overflow::saturate ? not_a_number
-                                                           : overflowed(*this, x, counts);
+    if (x.is_finite() || overflow != Overflow::saturate) return not_a_number;
+    ++counts.saturated;
+    return format.largest();  // as gfloat has it: the sign of an infinity is dropped
   }
   if (x.kind == Number::Kind::infinite) return overflowed(*this, x, counts);
   if (x.is_zero()) return signed_zero(format, x.negative);

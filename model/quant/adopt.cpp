@@ -14,11 +14,12 @@ Matrix<float> block_grid(const Tensor& grid, Side side) {
   return grid.broadcast(1, grid.cols()).transposed().read<float>();
 }
 
-// The block length that cuts `size` into `count` blocks. A ragged end can leave several.
+// The block length that cuts `size` into `count` blocks. A ragged end can leave several, and
+// then a power of two is the likeliest.
 std::size_t block_length(std::size_t size, std::size_t count, std::size_t preferred) {
   const std::size_t shortest = ceil_div(size, std::max<std::size_t>(count, 1));
   const std::size_t even = count != 0 && size % count == 0 ? shortest : 0;
-  for (const std::size_t length : {preferred, even, std::bit_ceil(shortest)}) {
+  for (const std::size_t length : {preferred, std::bit_ceil(shortest), even}) {
     if (length != 0 && ceil_div(size, length) == count) return length;
   }
   throw InputError("{} scales do not fit an axis of {} elements", count, size);

@@ -106,7 +106,10 @@ Conversion cast_tensor(const Tensor& tensor, const Rounder& rounder, std::uint64
 
 Conversion quantize_tensor(const Tensor& tensor, const OperandSpec& spec, std::uint64_t seed) {
   EventCounts counts;
-  const Quantized operand = quantize(tensor, spec, Side::a, seed, counts);
+  Quantized operand = quantize(tensor, spec, Side::a, seed, counts);
+  // Frameworks multiply the two levels of scales in fp32 before they meet the elements.
+  for (float& scale : operand.scales.values()) scale *= operand.tensor_scale;
+  operand.tensor_scale = 1;
   Matrix<double> values = operand.dequantize(operand.elements.rows(), operand.elements.cols());
   Record summary = {{"format", format_name(spec.format)}, {"block", block_name(spec.scale.block)}};
   append(summary, conversion_summary(tensor, values,

@@ -38,8 +38,11 @@ LayerTensors fit_together(GivenOperand a, GivenOperand b, std::optional<Tensor> 
                           bool transpose_b) {
   if (transpose_b) b = b.transposed();
   if (a.values.cols() != b.values.rows()) {
-    throw InputError("A is {} and B is {}, but A's columns must equal B's rows",
-                     shape_text(a.values.shape()), shape_text(b.values.shape()));
+    throw InputError("A is {} and B is {}, but A's columns must equal B's rows{}",
+                     shape_text(a.values.shape()), shape_text(b.values.shape()),
+                     a.values.cols() != b.values.cols() ? ""
+                     : transpose_b                      ? "; it fits without --transpose-b"
+                                                        : "; it fits with --transpose-b");
   }
   if (c) c = at_place("C", [&] { return c->broadcast(a.values.rows(), b.values.cols()); });
   return {std::move(a), std::move(b), std::move(c)};

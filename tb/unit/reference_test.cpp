@@ -1,0 +1,81 @@
+// The reference engine against arithmetic that shares no code with it.
+#include <map>
+
+#include "lpmac/design/file.hpp"
+#include "support/environment.hpp"
+#include "unit/oracle.hpp"
+
+namespace lpmac::tb {
+namespace {
+
+TEST(Reference, EqualsTheOracleOnRandomDesigns) {
+  std::map<DotKind, int> finite_sums;
+  for (std::uint64_t seed = 0; seed < (long_run() ? 100000U : 4000U) && !HasFailure(); ++seed) {
+    Random random(seed);
+    Design design = random_design(random);
+    Numerics& numerics = design.numerics;
+    if (has_stage(numerics.epilogue, Stage::Kind::dequantize)) {
+      numerics.a.scale = numerics.b.scale = {};
+    }
+    numerics.epilogue.clear();
+    for (Rounding* mode : {&numerics.accumulator.rounding, &numerics.promotion.rounding}) {
+      if (*mode == Rounding::sr) *mode = Rounding::rna;
+    }
+    const Operands in =
+        random_operands(random, numerics, 2, 2, between(random, 1, seed % 8 == 0 ? 280 : 36));
+    Matrix<double> expected(2, 2);
+    for (std::size_t i = 0; i < 4; ++i) {
+      const double sum = expected(i / 2, i % 2) = oracle_sum(numerics, in, i / 2, i % 2);
+      finite_sums[numerics.dot.kind] += std::isnormal(sum) ? 1 : 0;
+    }
+    EXPECT_TRUE(same_matrix(expected, multiply(Kernel::reference, numerics, in.a, in.b, in.c).d))
+        << "seed " << seed << describe(design);
+  }
+  // NaNs and zeros agree too easily.
+  ASSERT_EQ(finite_sums.size(), 5U);
+  for (const auto& [kind, count] : finite_sums) EXPECT_GT(count, 100) << static_cast<int>(kind);
+}
+
+TEST(Reference, OneExactLaneIsAFusedMultiplyAdd) {
+  const Numerics numerics = load_design("ieee-fp32", {{"dot.kind", "exact"}}).numerics;
+  for (std::uint64_t seed = 0; seed < 400; ++seed) {
+    Random random(seed);
+    const Operands in = random_operands(random, numerics, 8, 8, 3);
+    Matrix<double> expected(8, 8);
+    for (std::size_t row = 0; row < 8; ++row) {
+      for (std::size_t col = 0; col < 8; ++col) {
+        float sum = in.c.empty() ? 0 : static_cast<float>(in.c(row, col));
+        for (std::size_t k = 0; k < 3; ++k) {
+          sum = std::fma(in.a.elements(row, k), in.b.elements(k, col), sum);
+        }
+        expected(row, col) = sum;
+      }
+    }
+    for (const Kernel kernel : {Kernel::reference, Kernel::fast}) {
+      ASSERT_TRUE(same_matrix(expected, multiply(kernel, numerics, in.a, in.b, in.c).d)) << seed;
+    }
+  }
+}
+
+TEST(Reference, StochasticAccumulationIsUnbiasedAndFollowsTheSeed) {
+  // Each product is an eighth of the sum's last place, so rounding to nearest drops them all.
+  const auto sums = [](const char* mode, const char* seed) {
+    const Numerics numerics =
+        load_design("ieee-bf16", {{"accumulator.rounding", mode}, {"random.seed", seed}}).numerics;
+    Quantized a;
+    Quantized b;
+    a.elements = Matrix<float>(20, 512, 1);
+    b.elements = Matrix<float>(512, 20, 0x1p-10F);
+    return multiply(Kernel::reference, numerics, a, b, Matrix<double>(20, 20, 1)).d;
+  };
+  EXPECT_TRUE(same_matrix(Matrix<double>(20, 20, 1), sums("rne", "0")));
+  const Matrix<double> d = sums("sr", "1");
+  double mean = 0;
+  for (const double value : d.values()) mean += value / 400;
+  EXPECT_NEAR(mean, 1.5, 0.01);
+  EXPECT_TRUE(same_matrix(d, sums("sr", "1")));
+  EXPECT_FALSE(same_matrix(d, sums("sr", "2")));
+}
+
+}  // namespace
+}  // namespace lpmac::tb
