@@ -2,7 +2,6 @@
 #include "lpmac/cli/common.hpp"
 #include "lpmac/study/conversion.hpp"
 #include "lpmac/support/error.hpp"
-#include "lpmac/tensor/load.hpp"
 
 namespace lpmac::cli {
 namespace {
@@ -34,7 +33,7 @@ int run_cast(const Arguments& arguments) {
     throw InputError("give either values to cast, or a tensor with --in and perhaps --out");
   }
   if (arguments.has("in")) {
-    const Tensor tensor = load_tensor(arguments.text("in"));
+    const Tensor tensor = tensor_option(arguments, "in");
     const Conversion conversion = cast_tensor(tensor, rounder, seed);
     write_out(arguments, tensor.shape(), conversion.values.values());
     print_record(arguments, conversion.summary);

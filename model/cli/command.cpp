@@ -5,6 +5,7 @@
 #include <boost/program_options/parsers.hpp>
 #include <iostream>
 
+#include "lpmac/cli/host.hpp"
 #include "lpmac/support/error.hpp"
 #include "lpmac/support/parallel.hpp"
 #include "lpmac/support/text.hpp"
@@ -111,6 +112,9 @@ int run_command(const Command& command, const std::vector<std::string>& words) {
   return status;
 }
 
-void warn(const std::string& message) { std::cerr << "lpmac: warning: " << message << '\n'; }
+void warn(const std::string& message) {
+  if (host().warn) return host().warn(message);
+  *host().log << "lpmac: warning: " << message << '\n';
+}
 
 }  // namespace lpmac::cli

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <iostream>
 #include <nlohmann/json.hpp>
 
 #include "lpmac/design/file.hpp"
@@ -47,13 +46,13 @@ Design design_from(const Arguments& arguments, const std::string& name) {
 }
 
 void print_record(const Arguments& arguments, const Record& record) {
-  std::cout << (arguments.has("json") ? json_document(record) : list_text(record));
+  *host().out << (arguments.has("json") ? json_document(record) : list_text(record));
 }
 
 void print_records(const Arguments& arguments, const std::string& name,
                    const std::vector<Record>& records) {
-  std::cout << (arguments.has("json") ? json_document(Json{{name, to_json(records)}})
-                                      : table_text(records));
+  *host().out << (arguments.has("json") ? json_document(Json{{name, to_json(records)}})
+                                        : table_text(records));
 }
 
 void print_exact_records(const Arguments& arguments, const std::string& name,
@@ -62,7 +61,7 @@ void print_exact_records(const Arguments& arguments, const std::string& name,
   for (Record& record : records) {
     for (auto& field : record) field.second = value_text(field.second);
   }
-  std::cout << (records.size() == 1 ? list_text(records.front()) : table_text(records));
+  *host().out << (records.size() == 1 ? list_text(records.front()) : table_text(records));
 }
 
 std::string command_line(const std::string& name, const Arguments& arguments,
@@ -79,10 +78,22 @@ std::string command_line(const std::string& name, const Arguments& arguments,
   return join(words, " ");
 }
 
-void write_out(const Arguments& arguments, const Shape& shape, std::span<const double> values) {
+Tensor tensor_option(const Arguments& arguments, const std::string& name) {
+  const std::string& text = arguments.text(name);
+  return host().tensors.contains(text) ? host().tensors.at(text) : load_tensor(text);
+}
+
+GivenOperand operand_option(const Arguments& arguments, const std::string& name) {
+  const std::string& text = arguments.text(name);
+  return host().tensors.contains(text) ? GivenOperand{host().tensors.at(text)} : load_operand(text);
+}
+
+void write_out(const Arguments& arguments, const Shape& shape, std::span<const double> values,
+               bool exact) {
   if (!arguments.has("out")) return;
+  if (host().keep && arguments.text("out") == memory_out) return host().keep(shape, values);
   const std::size_t rounded = write_npy(arguments.text("out"), shape, values);
-  if (rounded != 0) {
+  if (exact && rounded != 0) {
     warn(fmt::format("{} holds float32, so {} of its values are rounded", arguments.text("out"),
                      rounded));
   }

@@ -4,8 +4,9 @@
 #include <span>
 
 #include "lpmac/cli/command.hpp"
+#include "lpmac/cli/host.hpp"
 #include "lpmac/study/record.hpp"
-#include "lpmac/tensor/tensor.hpp"
+#include "lpmac/tensor/load.hpp"
 
 namespace lpmac::cli {
 
@@ -32,7 +33,13 @@ void print_exact_records(const Arguments& arguments, const std::string& name,
 std::string command_line(const std::string& name, const Arguments& arguments,
                          const Options& options);
 
-// Writes float32 values to the file of --out, if there is one. Warns if that rounds any.
-void write_out(const Arguments& arguments, const Shape& shape, std::span<const double> values);
+// The tensor that an option names; as an operand, with the scales that its file has beside it.
+Tensor tensor_option(const Arguments& arguments, const std::string& name);
+GivenOperand operand_option(const Arguments& arguments, const std::string& name);
+
+// Writes float32 values to the file of --out, if there is one. Warns if that rounds values that
+// are meant to be `exact`.
+void write_out(const Arguments& arguments, const Shape& shape, std::span<const double> values,
+               bool exact = true);
 
 }  // namespace lpmac::cli

@@ -5,7 +5,6 @@
 #include "lpmac/quant/recipes.hpp"
 #include "lpmac/study/conversion.hpp"
 #include "lpmac/support/error.hpp"
-#include "lpmac/tensor/npy.hpp"
 
 namespace lpmac::cli {
 namespace {
@@ -28,12 +27,10 @@ Numerics quantizer_from(const Arguments& arguments) {
 
 int run_quantize(const Arguments& arguments) {
   const Numerics numerics = quantizer_from(arguments);
-  const GivenOperand given = load_operand(arguments.text("in"));
+  const GivenOperand given = operand_option(arguments, "in");
   const Conversion conversion =
       quantize_tensor(real_values(given, numerics.a, Side::a), numerics.a, numerics.seed);
-  if (arguments.has("out")) {
-    write_npy(arguments.text("out"), given.values.shape(), conversion.values.values());
-  }
+  write_out(arguments, given.values.shape(), conversion.values.values(), /*exact=*/false);
   print_record(arguments, conversion.summary);
   return exit_success;
 }

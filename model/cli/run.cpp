@@ -1,7 +1,5 @@
 #include "lpmac/study/run.hpp"
 
-#include <iostream>
-
 #include "lpmac/cli/commands.hpp"
 #include "lpmac/cli/common.hpp"
 #include "lpmac/cli/work.hpp"
@@ -59,7 +57,7 @@ int run_design(const Arguments& arguments) {
                      html_report(describe_run(design, work, reports),
                                  command_line("run", arguments, run_design_command().options)));
   }
-  std::cout << (arguments.has("json") ? run_document : run_text)(design, work, reports);
+  *host().out << (arguments.has("json") ? run_document : run_text)(design, work, reports);
   return exit_success;
 }
 

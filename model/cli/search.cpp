@@ -1,7 +1,5 @@
 #include "lpmac/study/sweep/search.hpp"
 
-#include <iostream>
-
 #include "lpmac/cli/commands.hpp"
 #include "lpmac/cli/common.hpp"
 #include "lpmac/cli/sweep_options.hpp"
@@ -38,8 +36,8 @@ int run_search(const Arguments& arguments) {
     write_sweep(results, folder, command_line("search", arguments, search_options()));
   const SearchResult found = search_result(results, goal);
   for (const std::string& note : results.overview().notes)
-    std::cerr << "lpmac: note: " << note << '\n';
-  std::cout << (arguments.has("json") ? search_document : search_text)(results, goal, found);
+    *host().log << "lpmac: note: " << note << '\n';
+  *host().out << (arguments.has("json") ? search_document : search_text)(results, goal, found);
   return found.total.value ? exit_success : exit_mismatch;
 }
 

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <iostream>
 
 #include "lpmac/cli/commands.hpp"
 #include "lpmac/cli/common.hpp"
@@ -55,14 +54,14 @@ int run_sweep(const Arguments& arguments) {
       std::all_of(overview.points.begin(), overview.points.end(), invalid)) {
     throw InputError("no point is valid; the first: {}", overview.points.front().reason);
   }
-  for (const std::string& note : overview.notes) std::cerr << "lpmac: note: " << note << '\n';
+  for (const std::string& note : overview.notes) *host().log << "lpmac: note: " << note << '\n';
   if (arguments.has("json")) {
-    print_sweep_json(std::cout, results);
+    print_sweep_json(*host().out, results);
     return exit_success;
   }
-  std::cout << fmt::format("{}\n{}\n{}\n\nTable:  {}\nReport: {}\n", sweep_text(results),
-                           overview.finding, overview.cost, (folder / "results.csv").string(),
-                           (folder / "report.html").string());
+  *host().out << fmt::format("{}\n{}\n{}\n\nTable:  {}\nReport: {}\n", sweep_text(results),
+                             overview.finding, overview.cost, (folder / "results.csv").string(),
+                             (folder / "report.html").string());
   return exit_success;
 }
 

@@ -4,7 +4,6 @@
 
 #include <chrono>
 #include <cmath>
-#include <iostream>
 
 #include "lpmac/cli/common.hpp"
 #include "lpmac/cli/work.hpp"
@@ -48,13 +47,14 @@ class ProgressLine {
                                  ? ""
                                  : fmt::format(", about {:.0f} s left",
                                                seconds * left / static_cast<double>(progress.done));
-    std::cerr << fmt::format("{}{}: {}/{}{}{}", terminal_ ? "\r\033[K" : "", progress.stage,
-                             progress.done, progress.total, time, terminal_ && !last ? "" : "\n");
+    *log_ << fmt::format("{}{}: {}/{}{}{}", terminal_ ? "\r\033[K" : "", progress.stage,
+                         progress.done, progress.total, time, terminal_ && !last ? "" : "\n");
     return true;
   }
 
  private:
   using Clock = std::chrono::steady_clock;
+  std::ostream* log_ = host().log;
   bool terminal_ = isatty(STDERR_FILENO) != 0;
   Clock::time_point start_;
   Clock::time_point shown_;

@@ -1,13 +1,14 @@
 #include "lpmac/cli/work.hpp"
 
+#include "lpmac/cli/common.hpp"
 #include "lpmac/support/error.hpp"
 
 namespace lpmac::cli {
 namespace {
 
 GivenOperand operand_from(const Arguments& arguments, const std::string& name) {
-  GivenOperand operand = load_operand(arguments.text(name));
-  if (arguments.has(name + "-scale")) operand.scales = load_tensor(arguments.text(name + "-scale"));
+  GivenOperand operand = operand_option(arguments, name);
+  if (arguments.has(name + "-scale")) operand.scales = tensor_option(arguments, name + "-scale");
   return operand;
 }
 
@@ -41,8 +42,7 @@ Workload work_from(const Arguments& arguments) {
   }
   if (tensors) {
     refuse_without(arguments, {"data", "seed"}, "generated data, not --a and --b");
-    const auto c =
-        arguments.has("c") ? std::optional(load_tensor(arguments.text("c"))) : std::nullopt;
+    const auto c = arguments.has("c") ? std::optional(tensor_option(arguments, "c")) : std::nullopt;
     return {"gemm",
             {tensor_layer("gemm", operand_from(arguments, "a"), operand_from(arguments, "b"), c,
                           arguments.has("transpose-b"))}};

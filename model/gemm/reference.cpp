@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "lpmac/support/parallel.hpp"
+
 namespace lpmac {
 
 void Reference::accumulate(Range positions, Sums& sums) {
@@ -9,6 +11,7 @@ void Reference::accumulate(Range positions, Sums& sums) {
   const Range cols = sums.narrow.cols();
   for (std::size_t position = positions.begin; position < positions.end;
        position += lanes_.size()) {
+    check_stop();
     for (std::size_t row = rows.begin; row < rows.end; ++row) {
       for (std::size_t col = cols.begin; col < cols.end; ++col) advance(row, col, position, sums);
     }

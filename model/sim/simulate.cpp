@@ -1,10 +1,13 @@
 #include "lpmac/sim/simulate.hpp"
 
+#include <poll.h>
 #include <spawn.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <map>
 #include <mutex>
 #include <system_error>
@@ -53,11 +56,22 @@ pid_t spawn_worker(const Exchange& exchange) {
   return worker;
 }
 
-void run_in_worker(const Exchange& exchange) {
-  const pid_t worker = spawn_worker(exchange);
+// Returns the worker's status. Stopping the caller's work kills it.
+int wait_for(pid_t worker) {
+  constexpr int pause_ms = 20;
+  pollfd ended{static_cast<int>(syscall(SYS_pidfd_open, worker, 0)), POLLIN, 0};
   int status = 0;
-  while (waitpid(worker, &status, 0) < 0 && errno == EINTR) {
+  while (waitpid(worker, &status, WNOHANG) == 0) {
+    if (stop_requested()) kill(worker, SIGKILL);
+    poll(&ended, 1, pause_ms);
   }
+  close(ended.fd);
+  return status;
+}
+
+void run_in_worker(const Exchange& exchange) {
+  const int status = wait_for(spawn_worker(exchange));
+  check_stop();
   switch (exchange.outcome()) {
     case Exchange::Outcome::done: return;
     case Exchange::Outcome::input_error: throw InputError("{}", exchange.message());

@@ -5,8 +5,24 @@
 #include <oneapi/tbb/task_arena.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace lpmac {
+namespace {
+
+thread_local const std::atomic<bool>* stop_flag = nullptr;
+
+}  // namespace
+
+StopScope::StopScope(const std::atomic<bool>* flag) : outer_(std::exchange(stop_flag, flag)) {}
+
+StopScope::~StopScope() { stop_flag = outer_; }
+
+bool stop_requested() { return stop_flag != nullptr && *stop_flag; }
+
+void check_stop() {
+  if (stop_requested()) throw Stopped();
+}
 
 FloatEnvironment::FloatEnvironment(int rounding) {
   std::fegetenv(&saved_);
@@ -17,13 +33,17 @@ FloatEnvironment::FloatEnvironment(int rounding) {
 FloatEnvironment::~FloatEnvironment() { std::fesetenv(&saved_); }
 
 void parallel_for(std::size_t count, const std::function<void(std::size_t)>& task) {
-  const auto run = [&](std::size_t index) {
+  const auto run = [&task, flag = stop_flag](std::size_t index) {
+    const StopScope scope(flag);
+    check_stop();
     const FloatEnvironment environment;
     task(index);
   };
   if (count == 1) return run(0);
+  // With the default context, an exception in an outer loop would end this one early and silently.
+  tbb::task_group_context context(tbb::task_group_context::isolated);
   // Isolated, so that a waiting thread takes no outer task while its caller holds a lock.
-  tbb::this_task_arena::isolate([&] { tbb::parallel_for(std::size_t{0}, count, run); });
+  tbb::this_task_arena::isolate([&] { tbb::parallel_for(std::size_t{0}, count, run, context); });
 }
 
 void with_threads(int threads, const std::function<void()>& work) {

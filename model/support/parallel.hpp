@@ -1,8 +1,10 @@
 // Threads, and the floating-point state that every computation runs under.
 #pragma once
 
+#include <atomic>
 #include <cfenv>
 #include <cstddef>
+#include <exception>
 #include <functional>
 
 namespace lpmac {
@@ -28,5 +30,24 @@ void with_threads(int threads, const std::function<void()>& work);
 
 // The limit in force for the calling thread.
 int thread_limit();
+
+struct Stopped : std::exception {};
+
+// While it lives, setting `flag` stops this thread's work, and the tasks that the work started.
+class StopScope {
+ public:
+  explicit StopScope(const std::atomic<bool>* flag);
+  ~StopScope();
+  StopScope(const StopScope&) = delete;
+  StopScope& operator=(const StopScope&) = delete;
+
+ private:
+  const std::atomic<bool>* outer_;
+};
+
+bool stop_requested();
+
+// Throws Stopped if that flag is set. parallel_for calls it before each task.
+void check_stop();
 
 }  // namespace lpmac

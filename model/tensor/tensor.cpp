@@ -64,13 +64,31 @@ Tensor::Tensor(SharedBytes data, Storage storage, Shape shape)
                      data_.bytes.size() < needed ? "truncated" : "too long", shape_text(shape_),
                      needed, data_.bytes.size());
   }
-  if (storage_.bits <= widest_table) {
-    auto table = std::make_shared<std::vector<double>>();
-    for (std::uint64_t bits = 0; bits >> storage_.bits == 0; ++bits) {
-      table->push_back(decode(format(), Code{bits}));
-    }
-    table_ = std::move(table);
+  tabulate();
+}
+
+Tensor::Tensor(SharedBytes data, Storage storage, Shape shape, Shape strides)
+    : data_(std::move(data)),
+      storage_(storage),
+      shape_(std::move(shape)),
+      strides_(std::move(strides)) {
+  std::size_t last = 0;
+  for (std::size_t axis = 0; axis < shape_.size(); ++axis) {
+    last += (shape_[axis] - 1) * strides_.at(axis);
   }
+  if (size() != 0 && data_.bytes.size() < (last + 1) * storage_.bits / 8) {
+    throw InputError("the strides of the shape {} reach past its data", shape_text(shape_));
+  }
+  tabulate();
+}
+
+void Tensor::tabulate() {
+  if (storage_.bits > widest_table) return;
+  auto table = std::make_shared<std::vector<double>>();
+  for (std::uint64_t bits = 0; bits >> storage_.bits == 0; ++bits) {
+    table->push_back(decode(format(), Code{bits}));
+  }
+  table_ = std::move(table);
 }
 
 Tensor::Tensor(Matrix<float> values) : Tensor(matrix_tensor(std::move(values), fp32)) {}

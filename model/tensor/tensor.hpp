@@ -29,6 +29,8 @@ class Tensor {
  public:
   // Row-major. Throws InputError if `data` is not exactly as long as the shape needs.
   Tensor(SharedBytes data, Storage storage, Shape shape);
+  // Any layout of whole bytes; `strides` count elements. Throws InputError if `data` is too short.
+  Tensor(SharedBytes data, Storage storage, Shape shape, Shape strides);
   explicit Tensor(Matrix<float> values);
   explicit Tensor(Matrix<double> values);
 
@@ -54,6 +56,7 @@ class Tensor {
   }
 
  private:
+  void tabulate();
   [[nodiscard]] std::size_t row_offset(std::size_t row) const;
   [[nodiscard]] double element(std::size_t offset) const;
 
