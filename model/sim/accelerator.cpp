@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "lpmac/support/error.hpp"
+
 namespace lpmac {
 namespace {
 
@@ -42,7 +44,7 @@ Accelerator::Accelerator(const sc_core::sc_module_name& name, const Machine& mac
       dma_activity_(environment_, "dma"),
       dma_(socket, tlm::TLM_READ_COMMAND, machine_.memory, dma_activity_),
       scratchpad_("scratchpad", machine_.memory, environment_.clock),
-      writeback_("writeback", machine_, environment_, socket) {
+      writeback_("writeback", machine_, environment_, socket, scratchpad_) {
   const PeArray::Links links{machine_, environment_, options.core, scratchpad_, writeback_};
   for (std::size_t i = 0; i < machine_.array.count; ++i) {
     arrays_.push_back(std::make_unique<PeArray>(fmt::format("array{}", i).c_str(), i, links));
@@ -51,6 +53,10 @@ Accelerator::Accelerator(const sc_core::sc_module_name& name, const Machine& mac
 
 LayerOutcome Accelerator::run(const Schedule& schedule, std::uint64_t address, bool with_values) {
   require_same_platform(machine_, schedule.design().machine);
+  const GemmShape& shape = schedule.shape();
+  if (with_values && (shape.d_on_chip || shape.inputs_on_chip != GemmShape{}.inputs_on_chip)) {
+    throw InputError("a layer with matrices on chip is simulated without values only");
+  }
   const Cycle start = environment_.clock.now();
   LayerRun run{schedule, address, with_values};
   dma_activity_.take();

@@ -7,6 +7,11 @@ namespace {
 
 double real(std::size_t count) { return static_cast<double>(count); }
 
+// 1 for an input that the DMA must fetch, and 0 for one that is on chip.
+double in_dram(const GemmShape& shape, Input input) {
+  return shape.inputs_on_chip[static_cast<std::size_t>(input)] ? 0 : 1;
+}
+
 }  // namespace
 
 // DRAM is taken to deliver what the DMA's outstanding requests allow. Leaving its bandwidth out
@@ -69,11 +74,12 @@ double Estimator::layer_cycles(const Tiling& tiling, const TileGrid& grid,
                                         port_cycles_per_byte_;
   const double per_byte = std::max(dram_cycles_per_byte_, port_cycles_per_byte_);
   const auto fetch = [&](Input input) {
-    return real(grid.ring(input).piece_bytes * tiling.batch) * per_byte;
+    return real(grid.ring(input).piece_bytes * tiling.batch) * per_byte * in_dram(shape_, input);
   };
 
   const std::size_t outputs = tiling.batch * tiling.m * tiling.n;
-  const double store = real(layouts_.d.bytes(outputs)) * dram_cycles_per_byte_;
+  const double store = real(layouts_.d.bytes(outputs)) *
+                       (shape_.d_on_chip ? port_cycles_per_byte_ : dram_cycles_per_byte_);
   const double drain = std::max(store, real(outputs) / real(array.epilogue_rate * array.count));
   // What each tile bears of the outputs that leave while later tiles run.
   const double share = (1 - 1 / real(grid.output_tiles())) / along_k;
@@ -98,8 +104,8 @@ double Estimator::layer_cycles(const Tiling& tiling, const TileGrid& grid,
 
 double Estimator::dram_bytes(const TileGrid& grid) const {
   return real(shape_.batch) * real(shape_.k) *
-         (real(shape_.m * grid.ring(Input::a).fetches) * a_bytes_ +
-          real(shape_.n * grid.ring(Input::b).fetches) * b_bytes_);
+         (real(shape_.m * grid.ring(Input::a).fetches) * a_bytes_ * in_dram(shape_, Input::a) +
+          real(shape_.n * grid.ring(Input::b).fetches) * b_bytes_ * in_dram(shape_, Input::b));
 }
 
 }  // namespace lpmac

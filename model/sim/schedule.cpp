@@ -136,6 +136,7 @@ bool Schedule::first_use(const Tile& tile, Input input) const {
 }
 
 bool Schedule::fetches(const Tile& tile, Input input) const {
+  if (shape_.inputs_on_chip[static_cast<std::size_t>(input)]) return false;
   return grid_.ring(input).fetches > 1 || first_use(tile, input);
 }
 

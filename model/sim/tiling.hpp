@@ -1,6 +1,7 @@
 // How a layer is cut to fit the scratchpad and the accumulators.
 #pragma once
 
+#include <array>
 #include <compare>
 #include <cstddef>
 
@@ -14,7 +15,11 @@ struct GemmShape {
   std::size_t n = 1;
   std::size_t k = 1;
   std::size_t batch = 1;
-  int c_bits = 0;  // of an element of C: 32 or 64, or 0 without C
+  int c_bits = 0;  // of an element of C, or 0 without C; with values, 32 or 64
+  // For a step of a fused kernel, without values: whether A, B and C are in the scratchpad already,
+  // and whether D stays there. The caller sets their room aside.
+  std::array<bool, 3> inputs_on_chip = {};
+  bool d_on_chip = false;
 
   auto operator<=>(const GemmShape&) const = default;
 };

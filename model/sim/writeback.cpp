@@ -5,10 +5,12 @@
 namespace lpmac {
 
 Writeback::Writeback(const sc_core::sc_module_name& name, const Machine& machine,
-                     const Environment& environment, tlm::tlm_initiator_socket<>& socket)
+                     const Environment& environment, tlm::tlm_initiator_socket<>& socket,
+                     Scratchpad& scratchpad)
     : sc_module(name),
       activity_(environment, basename()),
       dma_(socket, tlm::TLM_WRITE_COMMAND, machine.memory, activity_),
+      scratchpad_(scratchpad),
       outputs_per_cycle_(machine.array.epilogue_rate * machine.array.count),
       staging_bytes_(machine.memory.burst_bytes *
                      ceil_div(machine.memory.outstanding_requests, 4)) {
@@ -72,10 +74,14 @@ void Writeback::drain(const OutputBlock& block, std::byte* bytes) {
         std::min(ceil_div(part.end * 8, packing.bits), block.outputs.size());
     const Cycle needed = ceil_div(outputs, outputs_per_cycle_);
     activity_.spend({{State::busy, needed - std::exchange(spent, needed)}});
+    if (run_->schedule.shape().d_on_chip) {
+      activity_.wait_until(State::scratchpad, scratchpad_.dma_write(part.size()));
+      continue;
+    }
     dma_.transfer(run_->address + block.dram_address + part.begin,
                   bytes != nullptr ? bytes + part.begin : nullptr, part.size(), State::dram);
+    run_->timing.dram_write_bytes += part.size();
   }
-  run_->timing.dram_write_bytes += all.size();
 }
 
 }  // namespace lpmac

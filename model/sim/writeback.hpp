@@ -5,13 +5,15 @@
 
 #include "lpmac/sim/dma.hpp"
 #include "lpmac/sim/layer_run.hpp"
+#include "lpmac/sim/scratchpad.hpp"
 
 namespace lpmac {
 
 class Writeback : public sc_core::sc_module {
  public:
   Writeback(const sc_core::sc_module_name& name, const Machine& machine,
-            const Environment& environment, tlm::tlm_initiator_socket<>& socket);
+            const Environment& environment, tlm::tlm_initiator_socket<>& socket,
+            Scratchpad& scratchpad);
 
   void begin_layer(LayerRun& run);
   // Called by an array. `accumulators` is posted once the block has left them.
@@ -33,6 +35,7 @@ class Writeback : public sc_core::sc_module {
 
   Activity activity_;
   DmaChannel dma_;
+  Scratchpad& scratchpad_;
   std::size_t outputs_per_cycle_;
   std::size_t staging_bytes_;  // what the epilogue gathers before the DMA takes it
   LayerRun* run_ = nullptr;
