@@ -1,14 +1,13 @@
-#include "lpmac/study/check.hpp"
+#include "lpmac/cli/check.hpp"
 
 #include "lpmac/cli/commands.hpp"
 #include "lpmac/cli/common.hpp"
 #include "lpmac/design/file.hpp"
+#include "lpmac/study/check.hpp"
 #include "lpmac/support/error.hpp"
 
 namespace lpmac::cli {
-namespace {
 
-// The file's own design, unless the user names another.
 Design checked_design(const Arguments& arguments, const Vectors& vectors) {
   if (arguments.positionals.size() > 1) return design_from(arguments, arguments.positionals[1]);
   if (arguments.has("design")) return design_from(arguments);
@@ -27,6 +26,8 @@ Design checked_design(const Arguments& arguments, const Vectors& vectors) {
   for (const std::string& warning : idle_settings(design, settings)) warn(warning);
   return design;
 }
+
+namespace {
 
 // As text, since JSON has no infinity or NaN and a decimal hides the last bits.
 std::string exact_text(double value) { return fmt::format("{} ({:a})", value, value); }

@@ -9,11 +9,16 @@ Command cast_command();
 Command check_command();
 Command cosim_command();
 Command designs_command();
+Command diagnose_command();
+Command diff_command();
+Command explain_command();
 Command formats_command();
+Command identify_command();
 Command quantize_command();
 Command rtl_command();
 Command run_design_command();
 Command search_command();
+Command stats_command();
 Command sweep_command();
 
 }  // namespace lpmac::cli

@@ -16,6 +16,11 @@ std::vector<Command> commands() {
   all.push_back(check_command());
   all.push_back(cosim_command());
   all.push_back(rtl_command());
+  all.push_back(explain_command());
+  all.push_back(diff_command());
+  all.push_back(diagnose_command());
+  all.push_back(identify_command());
+  all.push_back(stats_command());
   all.push_back(designs_command());
   all.push_back(cast_command());
   all.push_back(quantize_command());

@@ -1,0 +1,13 @@
+// The debugging tools' findings as text and as JSON.
+#pragma once
+
+#include <string>
+
+#include "lpmac/study/debug/findings.hpp"
+
+namespace lpmac {
+
+std::string findings_text(const debug::Findings& findings);
+std::string findings_json(const debug::Findings& findings);
+
+}  // namespace lpmac
