@@ -5,6 +5,7 @@
 
 namespace lpmac::cli {
 
+Command attention_command();
 Command cast_command();
 Command check_command();
 Command cosim_command();
