@@ -28,6 +28,13 @@ lpmac_suite(conformance)
 
 lpmac_suite(system)
 
+lpmac_suite(cosim)
+add_test(NAME regression COMMAND ${PROJECT_SOURCE_DIR}/scripts/regression.py --lpmac
+                                 $<TARGET_FILE:lpmac> --junit ${CMAKE_CURRENT_BINARY_DIR}/regression.xml)
+add_test(NAME mutations_apply COMMAND ${PROJECT_SOURCE_DIR}/scripts/mutate.py --dry-run)
+set_tests_properties(cosim_tests regression PROPERTIES
+                     ENVIRONMENT XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache)
+
 # The example platform is built as a user would build it: against an installed copy.
 set(installed ${CMAKE_CURRENT_BINARY_DIR}/installed)
 add_test(NAME install COMMAND ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --prefix ${installed})

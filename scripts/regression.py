@@ -1,0 +1,164 @@
+#!/usr/bin/env python3
+"""Runs tb/cosim/regression.toml, merges its coverage and holds it to the goals."""
+
+import argparse
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import tomllib
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+ROOT = Path(__file__).resolve().parent.parent
+LIST = tomllib.loads((ROOT / "tb/cosim/regression.toml").read_text())
+ROUNDINGS = ["rne", "rna", "rz", "ru", "rd"]
+FORMATS = ["e4m3", "e5m2", "e4m3fnuz", "e3m2", "e2m1", "bf16", "fp16", "tf32", "int8", "uint4"]
+
+
+def random_run(seed: int) -> dict[str, str]:
+    """A design of random widths and modes."""
+    draw = random.Random(seed)
+    lanes = draw.randint(1, 12)
+    keys = {
+        "dot.kind": draw.choice(["fused", "fused", "tree"]),
+        "dot.lanes": lanes,
+        "a.format": draw.choice(FORMATS),
+        "b.format": draw.choice(FORMATS),
+        "accumulator.exponent_bits": draw.randint(3, 11),
+        "accumulator.fraction_bits": draw.randint(4, 40),
+        "accumulator.rounding": draw.choice(ROUNDINGS),
+        "accumulator.overflow": draw.choice(["infinity", "saturate", "ieee"]),
+        "accumulator.flush_subnormals": draw.choice(["true", "false"]),
+        "accumulator.promote_every": lanes * draw.choice([0, 0, 1, 3]),
+        "promotion.format": f"e{draw.randint(5, 9)}m{draw.randint(4, 30)}",
+        "promotion.rounding": draw.choice(ROUNDINGS),
+        "dot.guard_bits": draw.randint(-3, 12),
+        "dot.cut": draw.choice([*ROUNDINGS, "sticky"]),
+        "array.pipeline_depth": draw.randint(1, 6),
+    }
+    return {"design": "h100-e4m3", "set": " ".join(f"{k}={v}" for k, v in keys.items())}
+
+
+def commands(tier: str, seed: int = 0) -> dict[str, list[str]]:
+    """The arguments of `lpmac cosim` for each run of the tier, by name."""
+    runs = {name: run for name, run in LIST["runs"].items() if tier == "long" or "long" not in run}
+    for index in range(LIST[tier]["random_designs"]):
+        runs[f"random-{index}"] = random_run(1000 * seed + index)
+    return {
+        name: ["--design", run["design"], "--seed", str(seed)]
+        + [word for setting in run.get("set", "").split() for word in ("--set", setting)]
+        + run.get("options", f"--vectors {LIST[tier]['vectors']}").split()
+        for name, run in runs.items()
+    }
+
+
+def cosim(lpmac: Path, arguments: list[str]) -> subprocess.CompletedProcess[str]:
+    return subprocess.run([lpmac, "cosim", "--json", *arguments], capture_output=True, text=True)
+
+
+@dataclass
+class Totals:
+    vectors: int = 0
+    designs: int = 0
+    bins: Counter[str] = field(default_factory=Counter)
+    lines: Counter[str] = field(default_factory=Counter)
+    toggles: Counter[str] = field(default_factory=Counter)
+
+    def add(self, result: dict[str, Any], arguments: list[str]) -> None:
+        self.vectors += result["vectors"]
+        self.designs += "--vectors" in arguments
+        for group, hits in result.get("coverage", {}).get("hits", {}).items():
+            self.bins.update({f"{group}.{name}": count for name, count in hits.items()})
+
+    def add_points(self, path: Path) -> None:
+        """A point of the source counts once, whatever the instance and the design."""
+        for line in path.read_text().splitlines():
+            if line.startswith("C '"):
+                text, count = line[3:].rsplit("' ", 1)
+                keys = dict(pair.split("\2") for pair in text.split("\1")[1:])
+                points = self.toggles if keys["page"].startswith("v_toggle") else self.lines
+                points[f"{keys['f']}:{keys['l']}:{keys['n']} {keys['o']}"] += int(count)
+
+
+def missed(points: Counter[str]) -> list[str]:
+    return sorted(name for name, count in points.items() if count == 0)
+
+
+def share(points: Counter[str]) -> float:
+    return 1 - len(missed(points)) / max(len(points), 1)
+
+
+def unmet_goals(totals: Totals, tier: str) -> list[str]:
+    unmet = [f"bin {name} was never hit" for name in missed(totals.bins)]
+    reached = {
+        "vectors": totals.vectors,
+        "designs": totals.designs,
+        "line_coverage": share(totals.lines),
+    }
+    for name, goal in LIST["goal"].items() if tier == "long" else []:
+        if reached[name] < goal:
+            unmet.append(f"{name} is {reached[name]}, below the goal of {goal}")
+    return unmet
+
+
+def write_junit(path: Path, failures: dict[str, str]) -> None:
+    suite = ElementTree.Element("testsuite", name="regression", tests=str(len(failures)))
+    suite.set("failures", str(sum(map(bool, failures.values()))))
+    for name, failure in failures.items():
+        case = ElementTree.SubElement(suite, "testcase", classname="regression", name=name)
+        if failure:
+            ElementTree.SubElement(case, "failure").text = failure
+    ElementTree.ElementTree(suite).write(path, encoding="utf-8", xml_declaration=True)
+
+
+def run_tier(lpmac: Path, tier: str, seed: int, totals: Totals) -> dict[str, str]:
+    """What went wrong in each run; empty text if it passed."""
+    failures = {}
+    with tempfile.TemporaryDirectory() as folder:
+        points = Path(folder) / "coverage.dat"
+        for name, arguments in commands(tier, seed).items():
+            probes = ["--coverage", str(points)] if tier == "long" else []
+            done = cosim(lpmac, arguments + probes)
+            report = f"lpmac cosim {' '.join(arguments)}\n{done.stderr}{done.stdout}"
+            failures[name] = report if done.returncode else ""
+            print(f"{'FAIL' if done.returncode else 'pass'} {name}", flush=True)
+            if done.returncode == 0:
+                totals.add(json.loads(done.stdout), arguments)
+                if probes:
+                    totals.add_points(points)
+    return failures
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--lpmac", type=Path, default=ROOT / "build/lpmac", help="the program")
+    parser.add_argument("--long", action="store_true", help="the long tier, as LPMAC_LONG=1 does")
+    parser.add_argument("--seed", type=int, default=0, help="of the vectors and random designs")
+    parser.add_argument("--junit", type=Path, help="write a JUnit XML file")
+    options = parser.parse_args()
+    tier = "long" if options.long or os.environ.get("LPMAC_LONG") == "1" else "short"
+
+    totals = Totals()
+    failures = run_tier(options.lpmac, tier, options.seed, totals)
+    failures["goals"] = "\n".join(unmet_goals(totals, tier))
+    print(f"{totals.vectors} vectors; {totals.designs} designs with generated vectors")
+    for kind, points in ("bins", totals.bins), ("lines", totals.lines), ("toggles", totals.toggles):
+        if points:
+            print(f"{kind}: {len(points) - len(missed(points))}/{len(points)}, {share(points):.1%}")
+    for point in missed(totals.lines):
+        print(f"not covered: {point}")
+    for failure in filter(None, failures.values()):
+        print(failure, file=sys.stderr)
+    if options.junit:
+        write_junit(options.junit, failures)
+    return 1 if any(failures.values()) else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,130 @@
+// The rtl engine, and whole products on the RTL core.
+#include <gmock/gmock.h>
+
+#include <future>
+
+#include "lpmac/cosim/hardware.hpp"
+#include "lpmac/design/file.hpp"
+#include "lpmac/workload/vectors.hpp"
+#include "support/environment.hpp"
+#include "support/program.hpp"
+
+namespace lpmac::tb {
+namespace {
+
+using testing::HasSubstr;
+
+// The regression list has these designs too, so their builds are shared.
+void expect_rtl_replays(const std::string& folder, const Words& in_ci) {
+  std::size_t replayed = 0;
+  for (const auto& path : data_files(folder, ".safetensors")) {
+    const bool chosen = std::find(in_ci.begin(), in_ci.end(), path.stem()) != in_ci.end();
+    if (!chosen && !long_run()) continue;
+    if (rtl_refusal(load_design(read_vectors(path).design).numerics)) continue;
+    EXPECT_EQ(run_json({"check", path, "--engine", "rtl"})["mismatches"], 0) << path;
+    ++replayed;
+  }
+  EXPECT_GE(replayed, in_ci.size());
+}
+
+TEST(RtlEngine, ReplaysSilicon) {
+  LPMAC_NEEDS_DATA();
+  expect_rtl_replays("silicon", {"v100-fp16", "h100-bf16", "h100-e4m3", "h100-e5m2-mma-acc16"});
+}
+
+TEST(RtlEngine, ReplaysCorners) {
+  LPMAC_NEEDS_DATA();
+  expect_rtl_replays("corners",
+                     {"v100-fp16", "h100-bf16", "h100-e4m3", "b200-nvfp4", "mi250-bf16"});
+}
+
+Words small_product(const std::string& command, const std::string& dataflow, const Words& more) {
+  Words words = {
+      command, "--design",     "deepseek-v3", "--set",       "array.dataflow=" + dataflow,
+      "--set", "array.rows=3", "--set",       "array.cols=2"};
+  words.insert(words.end(), more.begin(), more.end());
+  return words;
+}
+
+// The whole result includes the cycles by cause and the counts of events.
+TEST(RtlEngine, RunGivesTheModelsResult) {
+  const Scratch scratch;
+  for (const char* dataflow : {"ws", "broadcast"}) {
+    for (const char* size : {"1x1x1", "2x5x130", "40x7x530"}) {
+      const auto run = [&](const std::string& engine) {
+        return run_json(small_product(
+            "run", dataflow,
+            {"--gemm", size, "--engine", engine, "--out", scratch.path(engine + ".npy")}));
+      };
+      EXPECT_EQ(run("rtl")["total"], run("model")["total"]) << dataflow << ' ' << size;
+      EXPECT_EQ(read_text(scratch.path("rtl.npy")), read_text(scratch.path("model.npy")));
+    }
+  }
+}
+
+TEST(RtlEngine, RefusesWhatTheRtlLacks) {
+  const auto run = [](const std::string& design, const std::string& setting) {
+    return Words{"run", "--design", design, "--set", setting, "--gemm", "2x2x2", "--engine", "rtl"};
+  };
+  EXPECT_TRUE(refuses(run("mi300-fp16", "dot.lanes=8"), {"dot.kind = split"}));
+  EXPECT_TRUE(refuses(run("h100-e4m3", "dot.kind=exact"), {"dot.kind = exact"}));
+  EXPECT_TRUE(refuses(run("h100-e4m3", "accumulator.rounding=sr"), {"accumulator.rounding"}));
+  EXPECT_TRUE(refuses(run("deepseek-v3", "promotion.rounding=sr"), {"promotion.rounding"}));
+  EXPECT_TRUE(refuses(run("deepseek-v3", "promotion.format=int32"), {"promotion.format"}));
+  EXPECT_TRUE(refuses(run("h100-e4m3", "dot.split_k=2"), {"dot.split_k=1"}));
+  EXPECT_TRUE(refuses(run("w4a16", "b.recipe=int4_g128_zp"), {"b.scale.zero_point"}));
+  EXPECT_TRUE(refuses(run("h100-e4m3", "array.dataflow=os"), {"array.dataflow"}));
+  EXPECT_TRUE(refuses(run("tpu-bf16", "array.rows=128"), {"1024 units", "--set array.rows=8"}));
+  EXPECT_TRUE(
+      refuses(small_product("run", "ws", {"--gemm", "2x2x2", "--engine", "rtl", "--timing-only"}),
+              {"--timing-only"}));
+}
+
+TEST(Cosim, NamesTheCellOfAWrongOutputInAProduct) {
+  const Scratch scratch;
+  RtlSources sources = rtl_sources();
+  std::string& array = sources["lpmac_array_broadcast.sv"];
+  const std::string sums = ".sums_i(sums)";
+  array.replace(array.find(sums), sums.size(),
+                ".sums_i(r == 2 && c == 1 ? sums ^ (1 << 30) : sums)");
+  write_rtl_sources(scratch.path(""), sources);
+  const Outcome outcome =
+      run_lpmac(small_product("cosim", "broadcast",
+                              {"--gemm", "4x2x32", "--json", "--sources", scratch.path(""),
+                               "--save", scratch.path("saved.safetensors")}));
+  ASSERT_EQ(outcome.status, 1) << outcome.err;
+  const auto result = nlohmann::json::parse(outcome.out);
+  EXPECT_EQ(result["mismatches"], 1);
+  EXPECT_EQ(result["first_mismatch"]["unit"], "lpmac_core, row 2, column 1, output (2, 1)");
+  EXPECT_EQ(result["first_mismatch"]["shrunk"], false);
+  EXPECT_EQ(run_lpmac({"check", scratch.path("saved.safetensors")}).status, 1);
+}
+
+TEST(Cosim, TwoProcessesShareOneBuild) {
+  const Scratch scratch;
+  RtlSources sources = rtl_sources();
+  sources["lpmac_pkg.sv"] += "// " + scratch.path("never built before") + '\n';
+  write_rtl_sources(scratch.path(""), sources);
+  const auto run = [&] {
+    return run_lpmac(
+        {"cosim", "--design", "qbmm-int8", "--vectors", "100", "--sources", scratch.path("")});
+  };
+  auto other = std::async(std::launch::async, run);
+  int builds = 0;
+  for (const Outcome& outcome : {run(), other.get()}) {
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    builds += outcome.err.find("compiling") == std::string::npos ? 0 : 1;
+  }
+  EXPECT_EQ(builds, 1);
+}
+
+TEST(Cosim, SaysWhenVerilatorIsMissing) {
+  const Scratch empty;
+  const Outcome outcome = run_process(
+      {"env", "PATH=" + empty.path(""), program_path(), "cosim", "--design", "h100-e4m3"});
+  EXPECT_EQ(outcome.status, 3);
+  EXPECT_THAT(outcome.err, HasSubstr("verilator is not on PATH; install it"));
+}
+
+}  // namespace
+}  // namespace lpmac::tb

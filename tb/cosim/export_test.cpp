@@ -1,0 +1,105 @@
+// `lpmac rtl`: the exported folder under Icarus Verilog, Verilator's lint and Yosys.
+#include <gmock/gmock.h>
+
+#include "lpmac/cosim/hardware.hpp"
+#include "lpmac/design/file.hpp"
+#include "lpmac/support/process.hpp"
+#include "lpmac/support/text.hpp"
+#include "support/environment.hpp"
+#include "support/program.hpp"
+
+namespace lpmac::tb {
+namespace {
+
+using testing::HasSubstr;
+
+void export_design(const std::string& design, const Scratch& scratch, const Words& more = {}) {
+  Words words = {"rtl", "--design", design,         "--out", scratch.path(""), "--vectors",
+                 "40",  "--set",    "array.rows=2", "--set", "array.cols=2"};
+  words.insert(words.end(), more.begin(), more.end());
+  run_json(words);
+}
+
+ProgramResult run_testbench(const Scratch& scratch) {
+  const ProgramResult compiled = run_program(
+      {"iverilog", "-g2012", "-s", "lpmac_tb", "-o", "tb.vvp", "-f", "files.f", "lpmac_tb.sv"},
+      "iverilog", scratch.path(""));
+  EXPECT_EQ(compiled.output, "");
+  return run_program({"vvp", "tb.vvp"}, "iverilog", scratch.path(""));
+}
+
+// One of each kind and form; in the long run, every preset that the RTL covers.
+Words exported_designs() {
+  if (!long_run()) {
+    return {"deepseek-v3", "b200-nvfp4", "b200-mxfp8", "b200-e4m3-mma",
+            "mi250-fp16",  "qbmm-int8",  "tpu-bf16"};
+  }
+  Words names = preset_names();
+  std::erase_if(
+      names, [](const std::string& name) { return core_refusal(load_design(name)).has_value(); });
+  return names;
+}
+
+TEST(Export, PassesItsTestbenchAndLint) {
+  for (const std::string& design : exported_designs()) {
+    const Scratch scratch;
+    export_design(design, scratch);
+    const ProgramResult result = run_testbench(scratch);
+    EXPECT_EQ(result.status, 0) << design;
+    EXPECT_THAT(result.output, HasSubstr("PASS: 40 vectors")) << design;
+    for (const char* top : {"lpmac_pe", "lpmac_core"}) {
+      const Words lint = {"verilator", "--lint-only", "-Wall",  "--top-module",
+                          top,         "-f",          "files.f"};
+      EXPECT_EQ(run_program(lint, "verilator", scratch.path("")).output, "")
+          << design << ' ' << top;
+    }
+  }
+}
+
+TEST(Export, ItsTestbenchFailsOnAWrongSum) {
+  const Scratch scratch;
+  export_design("qbmm-int8", scratch);
+  std::string sums = read_text(scratch.path("sums.hex"));
+  sums[3] = sums[3] == '0' ? '1' : '0';
+  scratch.write("sums.hex", sums);
+  const ProgramResult result = run_testbench(scratch);
+  EXPECT_NE(result.status, 0);
+  EXPECT_THAT(result.output, HasSubstr("FAIL: 1 of 40"));
+}
+
+TEST(Export, YosysTakesItWithoutLatchesOrLoops) {
+  const std::vector<Words> cases = {{"deepseek-v3", "lpmac_core", "dot.lanes=2"},
+                                    {"b200-nvfp4", "lpmac_pe", "dot.lanes=16"},
+                                    {"b200-e4m3-mma", "lpmac_pe", "dot.lanes=4"},
+                                    {"mi250-fp16", "lpmac_pe", "dot.lanes=3"},
+                                    {"qbmm-int8", "lpmac_core", "array.dataflow=ws"}};
+  for (const Words& chosen : cases) {
+    const Scratch scratch;
+    export_design(chosen[0], scratch, {"--set", chosen[2]});
+    const std::string script =
+        "read_verilog -sv -defer " + join(split(read_text(scratch.path("files.f")), '\n'), " ") +
+        "; prep -top " + chosen[1] + "; check -assert; select -assert-none t:$dlatch";
+    const ProgramResult result =
+        run_program({"yosys", "-q", "-p", script}, "yosys", scratch.path(""));
+    EXPECT_EQ(result.status, 0) << chosen[0];
+    EXPECT_EQ(result.output, "") << chosen[0];
+  }
+}
+
+TEST(Export, ItsDotUnitKeepsTheDutContract) {
+  const Scratch scratch;
+  export_design("b200-mxfp8", scratch);
+  const auto result =
+      run_json({"cosim", "--design", "b200-mxfp8", "--vectors", "2000", "--dut",
+                scratch.path("lpmac_pkg.sv"), "--dut", scratch.path("lpmac_dot.sv")});
+  EXPECT_EQ(result["vectors"], 2000);
+}
+
+TEST(Export, AnUnsupportedDesignWritesNothing) {
+  const Scratch scratch;
+  EXPECT_TRUE(refuses({"rtl", "--design", "mi300-fp16", "--out", scratch.path("out")}, {"split"}));
+  EXPECT_FALSE(std::filesystem::exists(scratch.path("out")));
+}
+
+}  // namespace
+}  // namespace lpmac::tb
