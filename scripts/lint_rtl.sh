@@ -27,10 +27,11 @@ lint() {
 for design in "${designs[@]}"; do
   read -ra settings <<<"$design"
   lint rtl/tb/lpmac_tb.sv "${settings[@]}"
-  lint rtl/lpmac_core.sv "${settings[@]}" DATAFLOW=0 ROWS=3 COLS=2
+  lint rtl/tb/lpmac_core_tb.sv "${settings[@]}" DATAFLOW=0 ROWS=3 COLS=2
   lint rtl/lpmac_core.sv "${settings[@]}" DATAFLOW=1 ROWS=1 COLS=3 SCALE_CYCLES=3
 done
 lint rtl/tb/lpmac_tb.sv INTERLEAVE_STEPS=2 INTERLEAVE_RUN=2 OPERAND_FORMAT="$fp16"
+lint rtl/tb/lpmac_core_tb.sv DATAFLOW=1
 lint rtl/lpmac_core.sv DATAFLOW=0 ROWS=1 COLS=1 OVERLAP_FOLDS=0 ADDRESS_BITS=1
 
 git ls-files -z --cached --others --exclude-standard -- '*.sv' ':!rtl' |

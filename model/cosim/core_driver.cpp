@@ -96,14 +96,11 @@ void CoreDriver::write_line(const Operands& operands, Side side, std::size_t slo
                             std::size_t step) {
   const bool is_a = side == Side::a;
   const Range lines = is_a ? operands.job.rows : operands.job.cols;
-  const ReductionPlan& plan = operands.path.plan;
-  const std::size_t position = operands.job.positions.begin + step * plan.lanes();
+  const std::size_t position = operands.job.positions.begin + step * operands.path.plan.lanes();
   if (line >= lines.size() || position >= operands.job.positions.end) return;
-  std::vector<std::size_t> ks(plan.lanes());
-  for (std::size_t lane = 0; lane < ks.size(); ++lane) ks[lane] = plan.source(position + lane);
   const LineCoder& coder = is_a ? a_coder_ : b_coder_;
-  coder.write(operands.path, is_a ? operands.a : operands.b, lines.begin + line, ks,
-              coder.split(simulator_.input(is_a ? "a_i" : "b_i").item(slot, coder.bits())));
+  coder.write_step(operands.path, is_a ? operands.a : operands.b, lines.begin + line, position,
+                   simulator_.input(is_a ? "a_i" : "b_i").item(slot, coder.bits()));
 }
 
 // What the core wants follows from its registers alone, so it is known before the inputs are set.
@@ -111,7 +108,10 @@ void CoreDriver::supply(const Operands& operands) {
   const auto get = [&](const char* name) { return simulator_.output(name).get(); };
   const bool late = one_in(4);
   simulator_.input("operands_valid_i").set(late ? 0 : 1);
-  if (late) return simulator_.input("a_i").invert();
+  if (late) {
+    for (const char* name : {"a_i", "b_i"}) simulator_.input(name).invert();
+    return;
+  }
   const bool stationary = array_.dataflow == Dataflow::ws;
   for (std::size_t r = 0; r < array_.rows && get("a_wanted_o") != 0; ++r) {
     write_line(operands, Side::a, r, get("a_row_o") + (stationary ? 0 : r),
@@ -119,6 +119,17 @@ void CoreDriver::supply(const Operands& operands) {
   }
   for (std::size_t c = 0; c < array_.cols && get("b_wanted_o") != 0; ++c) {
     write_line(operands, Side::b, c, get("b_col_o") + c, get("b_step_o"));
+  }
+}
+
+// The core takes the operands that it wants, unless the promotion or scale unit holds it.
+void CoreDriver::check_ready(std::uint64_t state) const {
+  const auto is_set = [&](const char* name) { return simulator_.output(name).get() != 0; };
+  const bool held =
+      state < std::size(core_states) &&
+      (core_states[state] == &JobCycles::promotion || core_states[state] == &JobCycles::scale);
+  if (is_set("operands_ready_o") != (!held && (is_set("a_wanted_o") || is_set("b_wanted_o")))) {
+    simulator_.fault("operands_ready_o does not say when lpmac_core takes its operands");
   }
 }
 
@@ -131,6 +142,7 @@ std::optional<JobCycles> CoreDriver::play(const Operands& operands, std::uint64_
     if (cycles.total() == reset_after) return {};
     supply(operands);
     simulator_.settle();
+    check_ready(state.get());
     if (state.get() == 0) {
       last_issue_[cycles.issue % last_issue_.size()] = simulator_.cycle();
       waited = 0;

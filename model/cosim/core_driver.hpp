@@ -49,6 +49,7 @@ class CoreDriver {
   void write_line(const Operands& operands, Side side, std::size_t slot, std::size_t line,
                   std::size_t step);
   void supply(const Operands& operands);
+  void check_ready(std::uint64_t state) const;
   std::optional<JobCycles> play(const Operands& operands, std::uint64_t reset_after);
   bool one_in(unsigned count) { return random_ && (*random_)() % count == 0; }
 

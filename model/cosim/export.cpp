@@ -4,6 +4,7 @@
 #include "lpmac/cosim/stimulus.hpp"
 #include "lpmac/cosim/unit_driver.hpp"
 #include "lpmac/design/file.hpp"
+#include "lpmac/quant/quantize.hpp"
 #include "lpmac/support/error.hpp"
 #include "lpmac/support/files.hpp"
 #include "lpmac/support/parallel.hpp"
@@ -52,8 +53,8 @@ std::uint64_t rtl_code(const Format& format, double sum) {
   return has_payloads ? (std::uint64_t{1} << (format.bits - 1)) - 1 : bits_of(encode(format, sum));
 }
 
-void add_testbench(const Numerics& numerics, std::size_t vectors, std::uint64_t seed,
-                   RtlSources& files) {
+void add_unit_testbench(const Numerics& numerics, std::size_t vectors, std::uint64_t seed,
+                        RtlSources& files) {
   const WindowCoder coder(numerics);
   HexWord window(coder.a.bits() + coder.b.bits() + coder.sum.bits + 1);
   const UnitPorts ports{coder.a.split(window.take(coder.a.bits())),
@@ -73,9 +74,59 @@ void add_testbench(const Numerics& numerics, std::size_t vectors, std::uint64_t 
     sum_bits.set(rtl_code(coder.sum, expected_sum(numerics, dot).sum));
     files["sums.hex"] += sum.line();
   }
-  files.insert(testbench_files().begin(), testbench_files().end());
   set_default(files["lpmac_tb.sv"], "VECTORS", static_cast<std::int32_t>(vectors));
   set_default(files["lpmac_tb.sv"], "WINDOWS", static_cast<std::int32_t>(windows));
+}
+
+// Each step of each of the operand's lines, as the core takes it.
+std::string core_lines(const Datapath& path, const Quantized& operand, Side side,
+                       std::size_t lines) {
+  const LineCoder coder(path.numerics, side, path.plan.lanes());
+  HexWord word(coder.bits());
+  const Bus bits = word.take(coder.bits());
+  std::string text;
+  for (std::size_t line = 0; line < lines; ++line) {
+    for (std::size_t position = 0; position < path.plan.padded_k(); position += path.plan.lanes()) {
+      coder.write_step(path, operand, line, position, bits);
+      text += word.line();
+    }
+  }
+  return text;
+}
+
+// The job is ragged on the testbench's array, and ends in a second promotion interval.
+void add_core_testbench(const Numerics& numerics, std::uint64_t seed, RtlSources& files) {
+  constexpr std::size_t rows = 4;
+  constexpr std::size_t cols = 3;
+  const std::size_t window = numerics.dot.lanes * numerics.dot.interleave_steps;
+  const std::size_t interval = std::min(numerics.accumulator.promote_every, 128 * window);
+  const Datapath path(numerics, std::max(interval, 3 * window) + ceil_div(window, 2));
+  Tally tally;
+  const auto operand = [&](const OperandSpec& spec, Side side, std::size_t lines) {
+    return quantize(generate({Distribution::normal, seed}, side, lines, path.plan.k()), spec, side,
+                    numerics.seed, tally.counts.a);
+  };
+  const Quantized a = operand(numerics.a, Side::a, rows);
+  const Quantized b = operand(numerics.b, Side::b, cols);
+  files["core_a.hex"] = core_lines(path, a, Side::a, rows);
+  files["core_b.hex"] = core_lines(path, b, Side::b, cols);
+
+  Sums sums = path.start({0, rows}, {0, cols}, {}, tally.counts);
+  accumulate(Kernel::reference, path, a, b, {0, path.plan.padded_k()}, sums, tally);
+  const Format format = numerics.accumulator_format();
+  HexWord word(sums_bits(numerics));
+  const Bus narrow = word.take(format.bits);
+  const Bus wide = word.take(sums_bits(numerics) - format.bits);
+  for (std::size_t i = 0; i < rows * cols; ++i) {
+    narrow.set(rtl_code(format, sums.narrow.values()[i]));
+    if (path.promotes) wide.set(rtl_code(numerics.promotion.format, sums.wide.values()[i]));
+    files["core_sums.hex"] += word.line();
+  }
+  std::string& testbench = files["lpmac_core_tb.sv"];
+  set_default(testbench, "JOB_ROWS", rows);
+  set_default(testbench, "JOB_COLS", cols);
+  set_default(testbench, "JOB_STEPS",
+              static_cast<std::int32_t>(path.plan.padded_k() / path.plan.lanes()));
 }
 
 RtlSources design_sources(const Design& design) {
@@ -92,25 +143,45 @@ RtlSources design_sources(const Design& design) {
   return sources;
 }
 
+// An export replaces an earlier export, but never files that merely share a name with its own.
+void prepare_folder(const std::filesystem::path& folder, const std::vector<std::string>& names) {
+  std::error_code error;
+  const auto has = [&](const std::string& name) { return exists(folder / name, error); };
+  const auto taken = std::find_if(names.begin(), names.end(), has);
+  if (has("windows.hex") && has("lpmac_tb.sv")) {
+    for (const char* name :
+         {"lpmac_core.sv", "lpmac_core_tb.sv", "core_a.hex", "core_b.hex", "core_sums.hex"}) {
+      std::filesystem::remove(folder / name, error);  // this design may have no core
+    }
+  } else if (taken != names.end()) {
+    throw InputError("{} is not from an earlier export and would be replaced; use another folder",
+                     (folder / *taken).string());
+  }
+  std::filesystem::create_directories(folder, error);
+  if (error) throw InputError("cannot make the folder {}: {}", folder.string(), error.message());
+}
+
 }  // namespace
 
 std::vector<std::string> export_rtl(const Design& design, const std::filesystem::path& folder,
                                     std::size_t vectors, std::uint64_t seed) {
   const FloatEnvironment environment;
   const RtlSources sources = design_sources(design);
-  RtlSources others = {{"design.toml", design_toml(design)}};
-  add_testbench(unit_numerics(design.numerics), vectors, seed, others);
+  RtlSources others(testbench_files().begin(), testbench_files().end());
+  others.insert({{"design.toml", design_toml(design)}, {"files.f", ""}});
+  add_unit_testbench(unit_numerics(design.numerics), vectors, seed, others);
+  if (core_refusal(design)) {
+    others.erase("lpmac_core_tb.sv");
+  } else {
+    add_core_testbench(design.numerics, seed, others);
+  }
 
-  std::error_code error;
-  std::filesystem::create_directories(folder, error);
-  if (error) throw InputError("cannot make the folder {}: {}", folder.string(), error.message());
-  others["files.f"] = join(write_rtl_sources(folder, sources), "\n") + '\n';
   std::vector<std::string> names;
   for (const auto& file : sources) names.push_back(file.first);
-  for (const auto& file : others) {
-    write_atomically(folder / file.first, file.second);
-    names.push_back(file.first);
-  }
+  for (const auto& file : others) names.push_back(file.first);
+  prepare_folder(folder, names);
+  others["files.f"] = join(write_rtl_sources(folder, sources), "\n") + '\n';
+  for (const auto& file : others) write_atomically(folder / file.first, file.second);
   return names;
 }
 

@@ -38,4 +38,11 @@ void LineCoder::write(const Datapath& path, const Quantized& operand, std::size_
   ports.factor.set(bits_of(encode(fp32, factor)));
 }
 
+void LineCoder::write_step(const Datapath& path, const Quantized& operand, std::size_t line,
+                           std::size_t position, const Bus& bits) const {
+  std::vector<std::size_t> ks(products_);
+  for (std::size_t lane = 0; lane < products_; ++lane) ks[lane] = path.plan.source(position + lane);
+  write(path, operand, line, ks, split(bits));
+}
+
 }  // namespace lpmac

@@ -30,6 +30,10 @@ class LineCoder {
   void write(const Datapath& path, const Quantized& operand, std::size_t line,
              std::span<const std::size_t> ks, const LinePorts& ports) const;
 
+  // The step that begins at `position` of the plan, as a line of the core.
+  void write_step(const Datapath& path, const Quantized& operand, std::size_t line,
+                  std::size_t position, const Bus& bits) const;
+
  private:
   Side side_;
   std::size_t products_;

@@ -14,16 +14,15 @@ namespace {
 using testing::HasSubstr;
 
 void export_design(const std::string& design, const Scratch& scratch, const Words& more = {}) {
-  Words words = {"rtl", "--design", design,         "--out", scratch.path(""), "--vectors",
-                 "40",  "--set",    "array.rows=2", "--set", "array.cols=2"};
+  Words words = {"rtl", "--design", design, "--out", scratch.path(""), "--vectors", "40"};
   words.insert(words.end(), more.begin(), more.end());
   run_json(words);
 }
 
-ProgramResult run_testbench(const Scratch& scratch) {
-  const ProgramResult compiled = run_program(
-      {"iverilog", "-g2012", "-s", "lpmac_tb", "-o", "tb.vvp", "-f", "files.f", "lpmac_tb.sv"},
-      "iverilog", scratch.path(""));
+ProgramResult run_testbench(const Scratch& scratch, const std::string& top) {
+  const ProgramResult compiled =
+      run_program({"iverilog", "-g2012", "-s", top, "-o", "tb.vvp", "-f", "files.f", top + ".sv"},
+                  "iverilog", scratch.path(""));
   EXPECT_EQ(compiled.output, "");
   return run_program({"vvp", "tb.vvp"}, "iverilog", scratch.path(""));
 }
@@ -44,12 +43,14 @@ TEST(Export, PassesItsTestbenchAndLint) {
   for (const std::string& design : exported_designs()) {
     const Scratch scratch;
     export_design(design, scratch);
-    const ProgramResult result = run_testbench(scratch);
-    EXPECT_EQ(result.status, 0) << design;
-    EXPECT_THAT(result.output, HasSubstr("PASS: 40 vectors")) << design;
-    for (const char* top : {"lpmac_pe", "lpmac_core"}) {
-      const Words lint = {"verilator", "--lint-only", "-Wall",  "--top-module",
-                          top,         "-f",          "files.f"};
+    for (const std::string top : {"lpmac_tb", "lpmac_core_tb"}) {
+      const ProgramResult result = run_testbench(scratch, top);
+      EXPECT_EQ(result.status, 0) << design;
+      EXPECT_THAT(result.output,
+                  HasSubstr(top == "lpmac_tb" ? "PASS: 40 vectors" : "PASS: 12 outputs"))
+          << design;
+      const Words lint = {"verilator", "--lint-only", "-Wall",   "--timing", "--top-module",
+                          top,         "-f",          "files.f", top + ".sv"};
       EXPECT_EQ(run_program(lint, "verilator", scratch.path("")).output, "")
           << design << ' ' << top;
     }
@@ -59,12 +60,29 @@ TEST(Export, PassesItsTestbenchAndLint) {
 TEST(Export, ItsTestbenchFailsOnAWrongSum) {
   const Scratch scratch;
   export_design("qbmm-int8", scratch);
-  std::string sums = read_text(scratch.path("sums.hex"));
-  sums[3] = sums[3] == '0' ? '1' : '0';
-  scratch.write("sums.hex", sums);
-  const ProgramResult result = run_testbench(scratch);
-  EXPECT_NE(result.status, 0);
-  EXPECT_THAT(result.output, HasSubstr("FAIL: 1 of 40"));
+  for (const auto& [top, file] :
+       {std::pair{"lpmac_tb", "sums.hex"}, {"lpmac_core_tb", "core_sums.hex"}}) {
+    std::string sums = read_text(scratch.path(file));
+    sums[3] = sums[3] == '0' ? '1' : '0';
+    scratch.write(file, sums);
+    const ProgramResult result = run_testbench(scratch, top);
+    EXPECT_NE(result.status, 0) << top;
+    EXPECT_THAT(result.output, HasSubstr("FAIL: 1 of "));
+  }
+}
+
+TEST(Export, ReplacesAnEarlierExportAndNothingElse) {
+  const Scratch mine;
+  const std::string readme = mine.write("README.md", "mine");
+  EXPECT_TRUE(refuses({"rtl", "--design", "qbmm-int8", "--out", mine.path("")},
+                      {"README.md", "another folder"}));
+  EXPECT_EQ(read_text(readme), "mine");
+
+  const Scratch scratch;
+  export_design("qbmm-int8", scratch);
+  export_design("v100-fp16", scratch, {"--set", "array.dataflow=os"});
+  EXPECT_FALSE(std::filesystem::exists(scratch.path("lpmac_core.sv")));
+  EXPECT_THAT(run_testbench(scratch, "lpmac_tb").output, HasSubstr("PASS"));
 }
 
 TEST(Export, YosysTakesItWithoutLatchesOrLoops) {
@@ -75,7 +93,8 @@ TEST(Export, YosysTakesItWithoutLatchesOrLoops) {
                                     {"qbmm-int8", "lpmac_core", "array.dataflow=ws"}};
   for (const Words& chosen : cases) {
     const Scratch scratch;
-    export_design(chosen[0], scratch, {"--set", chosen[2]});
+    export_design(chosen[0], scratch,
+                  {"--set", chosen[2], "--set", "array.rows=2", "--set", "array.cols=2"});
     const std::string script =
         "read_verilog -sv -defer " + join(split(read_text(scratch.path("files.f")), '\n'), " ") +
         "; prep -top " + chosen[1] + "; check -assert; select -assert-none t:$dlatch";
