@@ -1,6 +1,7 @@
 #include "lpmac/study/cosim.hpp"
 
 #include <algorithm>
+#include <fstream>
 #include <iostream>
 
 #include "lpmac/cli/commands.hpp"
@@ -37,15 +38,25 @@ void refuse_clashes(const Arguments& arguments) {
   clash("exhaustive", arguments.has("replay"), "cannot go with --replay");
 }
 
+// Leaves the file as it is, or absent.
+void require_writable(const std::filesystem::path& path) {
+  std::error_code ignored;
+  const bool existed = exists(symlink_status(path, ignored));
+  if (!std::ofstream(path, std::ios::app)) {
+    throw InputError("cannot write {}: {}", path.string(), std::generic_category().message(errno));
+  }
+  if (!existed) remove(path, ignored);
+}
+
 CosimOptions cosim_options(const Arguments& arguments) {
   CosimOptions options;
   options.seed = arguments.integer_or("seed", 0, 0, INT64_MAX);
   options.cycle_limit = arguments.integer_or("cycle-limit", default_cycle_limit, 100, INT64_MAX);
   options.waves = arguments.text_or("waves", "");
   options.coverage = arguments.text_or("coverage", "");
-  // Verilator cannot report a file that it fails to write.
-  for (const std::filesystem::path& path : {options.waves, options.coverage}) {
-    if (!path.empty()) write_atomically(path, "");
+  // Verilator cannot report a file that it fails to write, and the others come after a long run.
+  for (const char* name : {"waves", "coverage", "junit", "save"}) {
+    if (arguments.has(name)) require_writable(arguments.text(name));
   }
   if (arguments.has("sources")) options.sources = read_rtl_sources(arguments.text("sources"));
   return options;
@@ -76,11 +87,12 @@ ProductReport run_work(Arguments arguments, Design& design, const CosimOptions& 
     return name == "array.rows" || name == "array.cols";
   });
   ArraySpec& array = design.machine.array;
-  if (!sized && !core_refusal(design) && shrink_array(array)) {
-    warn(
-        fmt::format("the array is slow to Verilate, so the RTL and the model both run it as {}x{}; "
-                    "--set array.rows and array.cols choose another size",
-                    array.rows, array.cols));
+  require_rtl_can_finish(design, work);
+  if (const ArraySpec given = array; !sized && !core_refusal(design) && shrink_array(array)) {
+    warn(fmt::format(
+        "a {}x{} array is slow to Verilate, so the RTL and the model both run it as {}x{}; "
+        "--set array.rows and array.cols choose another size",
+        given.rows, given.cols, array.rows, array.cols));
   }
   return cosimulate_workload(design, work, options);
 }
@@ -115,18 +127,37 @@ std::vector<TestCase> verdicts(const ProductReport& report) {
   return cases;
 }
 
+std::string simulated_text(const Arguments& arguments, const Design& design, bool work, bool unit) {
+  const ArraySpec& array = design.machine.array;
+  const std::size_t lanes = design.numerics.dot.lanes;
+  std::vector<std::string> parts;
+  if (work) {
+    parts.push_back(fmt::format("lpmac_core, {}x{} units of {} lanes, in the SystemC platform",
+                                array.rows, array.cols, lanes));
+  }
+  if (arguments.has("dut")) {
+    parts.push_back(fmt::format("{}, as one step of {} lanes", arguments.all("dut").back(), lanes));
+  } else if (unit) {
+    parts.push_back(fmt::format("lpmac_pe, one unit of {} lanes", lanes));
+  }
+  return join(parts, "; ");
+}
+
 int run_cosim(const Arguments& arguments) {
   refuse_clashes(arguments);
   Design design = design_from(arguments);
   const CosimOptions options = cosim_options(arguments);
   const bool work = has_work(arguments);
   ProductReport report = work ? run_work(arguments, design, options) : ProductReport();
-  if (!work || arguments.has("vectors") || arguments.has("exhaustive") || arguments.has("replay")) {
+  const bool unit =
+      !work || arguments.has("vectors") || arguments.has("exhaustive") || arguments.has("replay");
+  if (unit) {
     // With WORK, the waves and the coverage are the core's.
     report.add(run_unit(arguments, design, work ? options.without_probes() : options));
   }
 
   Record record = {{"design", design.about.name},
+                   {"simulated", simulated_text(arguments, design, work, unit)},
                    {"vectors", count_value(report.vectors)},
                    {"mismatches", count_value(report.mismatches)}};
   if (work) append(record, record_of(report, design.machine.array));

@@ -56,13 +56,13 @@ DotCase empty_case(const Numerics& numerics, std::size_t k) {
 }
 
 DotCase output_case(const Numerics& numerics, const Quantized& a, const Quantized& b,
-                    std::size_t row, std::size_t col, std::size_t k, double c) {
-  DotCase dot = empty_case(numerics, k);
-  for (std::size_t i = 0; i < k; ++i) {
-    dot.a.elements(0, i) = a.elements(row, i);
-    dot.b.elements(i, 0) = b.elements(i, col);
-    if (!dot.a.scales.empty()) dot.a.scales(0, i / dot.a.block.cols) = a.block_scale(row, i);
-    if (!dot.b.scales.empty()) dot.b.scales(i / dot.b.block.rows, 0) = b.block_scale(i, col);
+                    std::size_t row, std::size_t col, Range ks, double c) {
+  DotCase dot = empty_case(numerics, ks.size());
+  for (std::size_t i = 0, k = ks.begin; k < ks.end; ++i, ++k) {
+    dot.a.elements(0, i) = a.elements(row, k);
+    dot.b.elements(i, 0) = b.elements(k, col);
+    if (!dot.a.scales.empty()) dot.a.scales(0, i / dot.a.block.cols) = a.block_scale(row, k);
+    if (!dot.b.scales.empty()) dot.b.scales(i / dot.b.block.rows, 0) = b.block_scale(k, col);
   }
   dot.c = c;
   return dot;
@@ -92,6 +92,19 @@ Expected expected_sum(const Numerics& numerics, const DotCase& dot) {
   accumulate(Kernel::reference, path, flushed(dot.a, numerics.a), flushed(dot.b, numerics.b),
              {0, path.plan.padded_k()}, sums, tally);
   return {sum, tally.counts};
+}
+
+std::vector<DotCase> step_cases(const Numerics& numerics, const std::vector<DotCase>& cases) {
+  const std::size_t lanes = numerics.dot.lanes;
+  std::vector<DotCase> steps;
+  for (const DotCase& dot : cases) {
+    for (std::size_t step = 0; step < ceil_div(dot.k(), lanes); ++step) {
+      const double c = step == 0 ? dot.c : expected_sum(numerics, steps.back()).sum;
+      steps.push_back(
+          output_case(numerics, dot.a, dot.b, 0, 0, Range{0, dot.k()}.piece(step, lanes), c));
+    }
+  }
+  return steps;
 }
 
 bool code_matches(const Format& format, Code code, double expected) {

@@ -23,9 +23,9 @@ Numerics step_numerics(Numerics numerics);
 // K zeros, with scales of 1 where the design has scales.
 DotCase empty_case(const Numerics& numerics, std::size_t k);
 
-// The first `k` products of one output of a larger product.
+// The products `ks` of one output of a larger product.
 DotCase output_case(const Numerics& numerics, const Quantized& a, const Quantized& b,
-                    std::size_t row, std::size_t col, std::size_t k, double c);
+                    std::size_t row, std::size_t col, Range ks, double c);
 
 // A vector file's vectors. Throws InputError if they do not fit the design.
 std::vector<DotCase> vector_cases(const Vectors& vectors, const Numerics& numerics);
@@ -36,6 +36,9 @@ struct Expected {
 };
 
 Expected expected_sum(const Numerics& numerics, const DotCase& dot);
+
+// Each step of each case as a case of its own, which starts from the reference's sum so far.
+std::vector<DotCase> step_cases(const Numerics& numerics, const std::vector<DotCase>& cases);
 
 // Bits, except that any NaN matches any NaN.
 bool code_matches(const Format& format, Code code, double expected);

@@ -12,9 +12,10 @@ Finding core_finding(const Design& design, const SimOperands& operands, const Co
   const Datapath path(design.numerics, operands.a->elements.cols().size());
   StageCounts ignored;
   const Sums start = path.start({at.row, at.row + 1}, {at.col, at.col + 1}, *operands.c, ignored);
-  Finding finding{numerics, fmt::format("{}, output ({}, {})", at.unit, at.row, at.col), at.cycle,
-                  output_case(numerics, *operands.a, *operands.b, at.row, at.col, path.plan.k(),
-                              (path.promotes ? start.wide : start.narrow)(at.row, at.col))};
+  Finding finding{
+      numerics, fmt::format("{}, output ({}, {})", at.unit, at.row, at.col), at.cycle,
+      output_case(numerics, *operands.a, *operands.b, at.row, at.col, {0, path.plan.k()},
+                  (path.promotes ? start.wide : start.narrow)(at.row, at.col))};
   shrink_finding(finding, build_hardware(pe_hardware(design), {}, options.sources), 1, options);
   return finding;
 }

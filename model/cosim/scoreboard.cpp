@@ -21,12 +21,8 @@ class CaseSupply {
         exhaustive_(source.exhaustive),
         count_(exhaustive_ ? pair_count(numerics) : source.count) {
     if (source.recorded == nullptr) return;
-    const std::size_t k = source.recorded->a.cols().size();
-    if (one_step && k > numerics.dot.lanes) {
-      throw InputError("the vectors have {} products each, and a DUT takes one step of {}", k,
-                       numerics.dot.lanes);
-    }
     recorded_ = vector_cases(*source.recorded, numerics);
+    if (one_step) recorded_ = step_cases(numerics, recorded_);
     count_ = recorded_.size();
   }
 
@@ -118,7 +114,7 @@ CosimReport cosimulate_unit(const Design& design, const std::optional<Dut>& dut,
   const std::string unit = dut ? dut->files.back().string() : "lpmac_pe";
 
   CosimReport report;
-  at_place(unit, [&] {
+  try {
     Simulator simulator(library, options.seed, options.waves);
     if (dut) simulator.watch(unit);
     try {
@@ -127,7 +123,10 @@ CosimReport cosimulate_unit(const Design& design, const std::optional<Dut>& dut,
       report.fault = fmt::format("{}: {}", unit, fault.what());
     }
     if (!options.coverage.empty()) simulator.write_coverage(options.coverage);
-  });
+  } catch (const InputError& wrong_port) {
+    throw InputError("{}: {}; this design takes {}", unit, wrong_port.what(),
+                     port_summary(numerics));
+  }
   if (report.first) {
     report.first->unit = unit;
     shrink_finding(*report.first, library, dut ? numerics.dot.lanes : 1, options);

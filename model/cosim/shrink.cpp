@@ -39,7 +39,7 @@ DotCase shrink(const Numerics& numerics, DotCase dot, std::size_t shortest, cons
   do {
     for (std::size_t cut = dot.k() / 2; cut > 0; cut /= 2) {
       while (dot.k() >= shortest + cut) {
-        DotCase shorter = output_case(numerics, dot.a, dot.b, 0, 0, dot.k() - cut, dot.c);
+        DotCase shorter = output_case(numerics, dot.a, dot.b, 0, 0, {0, dot.k() - cut}, dot.c);
         if (!fails(shorter)) break;
         dot = std::move(shorter);
       }

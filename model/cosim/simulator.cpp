@@ -48,12 +48,11 @@ std::vector<std::string> Simulator::input_names() const {
 Bus Simulator::port(std::string_view name, std::size_t width, bool is_input) const {
   const ShimPort* port = find(name);
   if (port == nullptr || port->is_input != is_input) {
-    throw InputError("the module has no {} {}; docs/cosim.md lists the ports",
-                     is_input ? "input" : "output", name);
+    throw InputError("the module has no {} {}", is_input ? "input" : "output", name);
   }
   const auto found = static_cast<std::size_t>(port->width);
   if (width != 0 && found != width) {
-    throw InputError("the port {} has {} bits, and this design needs {}", name, found, width);
+    throw InputError("the port {} has {} bits and needs {}", name, found, width);
   }
   return {static_cast<std::uint8_t*>(port->data), found};
 }

@@ -17,6 +17,10 @@ constexpr std::string_view output_stalled = "handshake.output_stalled";
 constexpr std::string_view both_transfer = "handshake.both_transfer";
 constexpr std::string_view reset_in_flight = "handshake.reset_in_flight";
 
+bool needs_scale_port(const Numerics& numerics, const OperandSpec& operand) {
+  return operand.scale.block && numerics.dot.scaling != Scaling::promotion;
+}
+
 }  // namespace
 
 WindowCoder::WindowCoder(const Numerics& numerics)
@@ -36,6 +40,22 @@ void WindowCoder::write(const DotCase& dot, std::size_t window, const UnitPorts&
   ports.last.set(window + 1 == windows(dot) ? 1 : 0);
 }
 
+std::string port_summary(const Numerics& numerics) {
+  const WindowCoder coder(numerics);
+  std::string text = "inputs clk_i, rst_ni, in_valid_i, out_ready_i";
+  const auto add = [&](const char* name, std::size_t bits, bool needed = true) {
+    if (needed) text += fmt::format(", {}[{}:0]", name, bits - 1);
+  };
+  add("a_i", coder.a.element_bits());
+  add("b_i", coder.b.element_bits());
+  add("a_scale_i", coder.a.scale_bits(), needs_scale_port(numerics, numerics.a));
+  add("b_scale_i", coder.b.scale_bits(), needs_scale_port(numerics, numerics.b));
+  add("c_i", coder.sum.bits);
+  text += " and outputs in_ready_o, out_valid_o";
+  add("d_o", coder.sum.bits);
+  return text;
+}
+
 UnitDriver::UnitDriver(Simulator& simulator, const Numerics& numerics, std::uint64_t cycle_limit)
     : simulator_(simulator),
       coder_(numerics),
@@ -49,10 +69,10 @@ UnitDriver::UnitDriver(Simulator& simulator, const Numerics& numerics, std::uint
     return needed || simulator.has_port(name) ? simulator.input(name, width) : Bus();
   };
   const auto line = [&](const std::string& name, const LineCoder& coder, const OperandSpec& spec) {
-    const bool scaled = spec.scale.block && numerics.dot.scaling != Scaling::promotion;
-    return LinePorts{simulator.input(name + "_i", coder.element_bits()),
-                     optional(name + "_scale_i", coder.scale_bits(), scaled),
-                     optional(name + "_factor_i", 32, false)};
+    return LinePorts{
+        simulator.input(name + "_i", coder.element_bits()),
+        optional(name + "_scale_i", coder.scale_bits(), needs_scale_port(numerics, spec)),
+        optional(name + "_factor_i", 32, false)};
   };
   ports_ = {line("a", coder_.a, numerics.a), line("b", coder_.b, numerics.b),
             simulator.input("c_i", coder_.sum.bits), optional("last_i", 1, false)};

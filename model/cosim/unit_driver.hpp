@@ -33,6 +33,9 @@ class WindowCoder {
   std::size_t size_;
 };
 
+// The ports that a unit must have, for a message.
+std::string port_summary(const Numerics& numerics);
+
 struct UnitResult {
   Code code{};
   std::uint64_t cycle = 0;  // in which it was taken

@@ -43,6 +43,12 @@ std::string run_tool(const ToolWords& command, std::string_view package,
   return std::string(trim(result.output));
 }
 
+void verilate_users_files(const ToolWords& command, std::string_view name, const fs::path& folder) {
+  const ProgramResult result = run_program(command, "verilator", folder);
+  if (result.status == 0) return;
+  throw InputError("{} does not compile; Verilator says:\n{}", name, first_lines(result.output));
+}
+
 struct Toolchain {
   std::string versions;
   fs::path include;  // Verilator's runtime
@@ -83,9 +89,9 @@ ToolWords runtime_objects(const Probes& probes) {
   return objects;
 }
 
-ToolWords verilator(const Probes& probes) {
+ToolWords verilator(const Probes& probes, const fs::path& model) {
   ToolWords command =
-      ToolWords{"verilator", "--cc", "--prefix", "Vtop", "--Mdir", "model", "--no-timing"} +
+      ToolWords{"verilator", "--cc", "--prefix", "Vtop", "--Mdir", model, "--no-timing"} +
       ToolWords{"--x-initial", "unique", "--output-split", "0"} +
       ToolWords{"-Wno-fatal", "-Wno-lint", "-Wno-style"};
   if (probes.waves) command.emplace_back("--trace-fst");
@@ -139,7 +145,7 @@ void write_shim(const fs::path& folder) {
 fs::path build_hardware(const Hardware& hardware, const Probes& probes, const RtlSources& sources) {
   // Loops over lanes stay loops, which compiles several times faster.
   ToolWords command =
-      verilator(probes) + ToolWords{"--top-module", hardware.top} +
+      verilator(probes, "model") + ToolWords{"--top-module", hardware.top} +
       ToolWords{"--unroll-count", "1", "-fno-dfg", "--expand-limit", "2", "share_cells.vlt"};
   for (const auto& parameter : hardware.parameters) {
     command.push_back(fmt::format("-G{}={}", parameter.first, parameter_literal(parameter.second)));
@@ -152,27 +158,29 @@ fs::path build_hardware(const Hardware& hardware, const Probes& probes, const Rt
     std::cerr << "lpmac: compiling " << hardware.top << " with Verilator, once for this design\n";
     const ScratchFolder work;
     write_shim(work.path());
-    run_tool(command + write_rtl_sources(work.path(), sources), "verilator", work.path());
+    const ToolWords whole = command + write_rtl_sources(work.path(), sources);
+    if (sources == rtl_sources()) {
+      run_tool(whole, "verilator", work.path());
+    } else {
+      verilate_users_files(whole, "the edited RTL", work.path());
+    }
     compile_library(work.path(), probes, entry / library_name);
   };
   return cached_folder("rtl", key, build) / library_name;
 }
 
 fs::path build_dut(const Dut& dut, const Probes& probes, const fs::path& folder) {
-  ToolWords command = verilator(probes) + ToolWords{"-Werror-MULTITOP", "--assert"};
+  ToolWords command =
+      verilator(probes, folder / "model") + ToolWords{"-Werror-MULTITOP", "--assert"};
   if (!dut.top.empty()) command = command + ToolWords{"--top-module", dut.top};
   for (const std::string& parameter : dut.parameters) command.push_back("-G" + parameter);
   for (const fs::path& file : dut.files) {
-    map_file(file);  // refuses a file that cannot be read
-    const fs::path path = fs::absolute(file);
+    map_file(file);                    // refuses a file that cannot be read
+    const fs::path path = "." / file;  // so that no name is taken for an option
     command = command + ToolWords{"-I" + path.parent_path().string(), path};
   }
   write_shim(folder);
-  const ProgramResult result = run_program(command, "verilator", folder);
-  if (result.status != 0) {
-    throw InputError("{} does not compile; Verilator says:\n{}", dut.files.front().string(),
-                     first_lines(result.output));
-  }
+  verilate_users_files(command, dut.files.back().string(), ".");
   compile_library(folder, probes, folder / library_name);
   return folder / library_name;
 }

@@ -10,7 +10,10 @@ namespace lpmac {
 // it did.
 bool shrink_array(ArraySpec& array);
 
-// One product of each layer, until one fails. The cycles are their sum.
+// Throws InputError if the work would take the RTL hours.
+void require_rtl_can_finish(const Design& design, const Workload& work);
+
+// Each product of each layer once, until one fails. The cycles are their sum.
 ProductReport cosimulate_workload(const Design& design, const Workload& work,
                                   const CosimOptions& options);
 

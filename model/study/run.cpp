@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "lpmac/cosim/rtl_core.hpp"
+#include "lpmac/study/cosim.hpp"
 #include "lpmac/support/error.hpp"
 
 namespace lpmac {
@@ -206,7 +207,10 @@ void compute_layer(const Design& design, const Layer& layer, const DataSpec& dat
 
 std::vector<LayerReport> run_workload(const Design& design, const Workload& work,
                                       const RunOptions& options) {
-  if (options.engine == Engine::rtl) require_whole_products(work, options);
+  if (options.engine == Engine::rtl) {
+    require_whole_products(work, options);
+    require_rtl_can_finish(design, work);
+  }
   if (options.timing_only) return time_workload(design, work, options.sim);
   for (const Layer& layer : work.layers) require_memory_for(layer, work.data, options);
   std::vector<LayerReport> reports = time_workload(design, work, options.sim);

@@ -58,18 +58,36 @@ TEST(Dut, AMismatchIsShrunkSavedAndReported) {
   EXPECT_EQ(cosim_dut(example_dut(), {"--replay", saved}).status, 0);
 }
 
+// Only the third step of the first vector starts from a sum of 129.
+TEST(Dut, ALongRecordedVectorIsReplayedAStepAtATime) {
+  const Scratch scratch;
+  const std::string file = scratch.path("long.safetensors");
+  write_vectors(
+      file,
+      {Matrix<double>(2, 70, 1), Matrix<double>(2, 70, 2), {}, {}, {1, 0}, {141, 140}, {}, {}});
+  const std::string wrong_at_129 =
+      edited_dut(scratch, "d_o <= result", "d_o <= c_i == 22'h10c040 ? 0 : result");
+  const Outcome outcome =
+      cosim_dut(wrong_at_129, {"--replay", file, "--json", "--save", scratch.path("saved")});
+  const auto result = nlohmann::json::parse(outcome.out);
+  EXPECT_EQ(result["vectors"], 6);
+  EXPECT_EQ(result["mismatches"], 1);
+  EXPECT_EQ(result["first_mismatch"]["c"], "129 (0x10c040)");
+}
+
 TEST(Dut, OneThatDoesNotCompileIsRefusedWithTheLine) {
   const Scratch scratch;
   const Outcome outcome = cosim_dut(edited_dut(scratch, "logic nan;", "logic nan"));
   EXPECT_EQ(outcome.status, 2);
-  EXPECT_THAT(outcome.err, testing::ContainsRegex("does not compile.*dut.sv:[0-9]+.*syntax error"));
+  EXPECT_THAT(outcome.err,
+              testing::ContainsRegex("dut.sv does not compile.*:[0-9]+:.*syntax error"));
   EXPECT_TRUE(refuses({"cosim", "--design", "h100-e4m3", "--dut", "absent.sv"}, {"absent.sv"}));
 }
 
 TEST(Dut, APortOfTheWrongWidthIsNamed) {
   EXPECT_TRUE(
       refuses({"cosim", "--design", "h100-e4m3", "--dut", example_dut(), "--param", "LANES=2"},
-              {"a_i has 16 bits", "needs 256"}));
+              {"a_i has 16 bits", "needs 256", "b_i[255:0], c_i[21:0]"}));
 }
 
 void expect_fault(const std::string& from, const std::string& to, const std::string& message) {
@@ -97,6 +115,16 @@ TEST(Dut, ProtocolFaultsAreNamed) {
   expect_fault("if (in_ready_o) d_o", "d_o", "d_o changed while its result waited");
   expect_fault("if (!rst_ni) out_valid_o <= 1'b0;\n    else if", "if (rst_ni) if",
                "out_valid_o is set");
+}
+
+TEST(Dut, ARefusedRunLeavesItsOutputsAlone) {
+  const Scratch scratch;
+  const std::string waves = scratch.write("old.fst", "earlier waves");
+  EXPECT_EQ(cosim_dut("absent.sv", {"--waves", waves, "--junit", scratch.path("j.xml")}).status, 2);
+  EXPECT_EQ(read_text(waves), "earlier waves");
+  EXPECT_FALSE(std::filesystem::exists(scratch.path("j.xml")));
+  EXPECT_THAT(cosim_dut(example_dut(), {"--waves", scratch.path("absent/w.fst")}).err,
+              HasSubstr("cannot write"));
 }
 
 TEST(Dut, ClashingOptionsAreRefused) {

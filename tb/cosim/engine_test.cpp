@@ -5,6 +5,7 @@
 
 #include "lpmac/cosim/hardware.hpp"
 #include "lpmac/design/file.hpp"
+#include "lpmac/tensor/safetensors.hpp"
 #include "lpmac/workload/vectors.hpp"
 #include "support/environment.hpp"
 #include "support/program.hpp"
@@ -78,6 +79,43 @@ TEST(RtlEngine, RefusesWhatTheRtlLacks) {
   EXPECT_TRUE(
       refuses(small_product("run", "ws", {"--gemm", "2x2x2", "--engine", "rtl", "--timing-only"}),
               {"--timing-only"}));
+}
+
+TEST(RtlEngine, RefusesWorkThatWouldTakeDays) {
+  const Words work = {"--trace", "llama2-7b-prefill"};
+  EXPECT_TRUE(refuses(small_product("cosim", "ws", work), {"up to 1e+09 steps", "--gemm"}));
+  EXPECT_TRUE(refuses(small_product("run", "ws", {"--gemm", "4096x4096x4096", "--engine", "rtl"}),
+                      {"up to 1e+09 steps"}));
+}
+
+// A batch of two products, with C, infinities and a NaN.
+TEST(Cosim, RunsEveryProductOfGivenTensors) {
+  const Scratch scratch;
+  const std::string file = scratch.path("work.safetensors");
+  const auto tensor = [](const std::string& name, const Shape& shape, std::size_t size) {
+    NamedValues named{name, shape, std::vector<double>(size)};
+    for (std::size_t i = 0; i < size; ++i) named.values[i] = std::sin(static_cast<double>(i));
+    return named;
+  };
+  NamedValues c = tensor("c", {4, 3}, 12);
+  c.values[1] = HUGE_VAL;
+  c.values[5] = std::nan("");
+  write_safetensors(file, {tensor("a", {2, 4, 200}, 1600), tensor("b", {2, 200, 3}, 1200), c}, {});
+  for (const char* dataflow : {"ws", "broadcast"}) {
+    const auto result = run_json(small_product(
+        "cosim", dataflow, {"--a", file + ":a", "--b", file + ":b", "--c", file + ":c"}));
+    EXPECT_EQ(result["vectors"], 24);
+    EXPECT_EQ(result["rtl_cycles"], result["model_cycles"]);
+  }
+}
+
+TEST(Cosim, SaysHowALargeArrayWasCutDown) {
+  const Outcome outcome =
+      run_lpmac({"cosim", "--design", "scalesim", "--gemm", "20x20x20", "--json"});
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(outcome.err, testing::ContainsRegex("a 32x32 array .* as 16x16"));
+  EXPECT_THAT(nlohmann::json::parse(outcome.out)["simulated"].get<std::string>(),
+              HasSubstr("16x16"));
 }
 
 TEST(Cosim, NamesTheCellOfAWrongOutputInAProduct) {
