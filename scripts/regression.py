@@ -4,7 +4,7 @@
 import argparse
 import json
 import os
-import random
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -15,41 +15,17 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
+from random_designs import random_core, random_unit
+
 ROOT = Path(__file__).resolve().parent.parent
 LIST = tomllib.loads((ROOT / "tb/cosim/regression.toml").read_text())
-ROUNDINGS = ["rne", "rna", "rz", "ru", "rd"]
-FORMATS = ["e4m3", "e5m2", "e4m3fnuz", "e3m2", "e2m1", "bf16", "fp16", "tf32", "int8", "uint4"]
-
-
-def random_run(seed: int) -> dict[str, str]:
-    """A design of random widths and modes."""
-    draw = random.Random(seed)
-    lanes = draw.randint(1, 12)
-    keys = {
-        "dot.kind": draw.choice(["fused", "fused", "tree"]),
-        "dot.lanes": lanes,
-        "a.format": draw.choice(FORMATS),
-        "b.format": draw.choice(FORMATS),
-        "accumulator.exponent_bits": draw.randint(3, 11),
-        "accumulator.fraction_bits": draw.randint(4, 40),
-        "accumulator.rounding": draw.choice(ROUNDINGS),
-        "accumulator.overflow": draw.choice(["infinity", "saturate", "ieee"]),
-        "accumulator.flush_subnormals": draw.choice(["true", "false"]),
-        "accumulator.promote_every": lanes * draw.choice([0, 0, 1, 3]),
-        "promotion.format": f"e{draw.randint(5, 9)}m{draw.randint(4, 30)}",
-        "promotion.rounding": draw.choice(ROUNDINGS),
-        "dot.guard_bits": draw.randint(-3, 12),
-        "dot.cut": draw.choice([*ROUNDINGS, "sticky"]),
-        "array.pipeline_depth": draw.randint(1, 6),
-    }
-    return {"design": "h100-e4m3", "set": " ".join(f"{k}={v}" for k, v in keys.items())}
 
 
 def commands(tier: str, seed: int = 0) -> dict[str, list[str]]:
     """The arguments of `lpmac cosim` for each run of the tier, by name."""
     runs = {name: run for name, run in LIST["runs"].items() if tier == "long" or "long" not in run}
-    for index in range(LIST[tier]["random_designs"]):
-        runs[f"random-{index}"] = random_run(1000 * seed + index)
+    runs |= {f"random-unit-{i}": random_unit(seed, i) for i in range(LIST[tier]["random_units"])}
+    runs |= {f"random-core-{i}": random_core(seed, i) for i in range(LIST[tier]["random_cores"])}
     return {
         name: ["--design", run["design"], "--seed", str(seed)]
         + [word for setting in run.get("set", "").split() for word in ("--set", setting)]
@@ -66,6 +42,7 @@ def cosim(lpmac: Path, arguments: list[str]) -> subprocess.CompletedProcess[str]
 class Totals:
     vectors: int = 0
     designs: int = 0
+    cycle_errors: list[float] = field(default_factory=list)
     bins: Counter[str] = field(default_factory=Counter)
     lines: Counter[str] = field(default_factory=Counter)
     toggles: Counter[str] = field(default_factory=Counter)
@@ -73,6 +50,8 @@ class Totals:
     def add(self, result: dict[str, Any], arguments: list[str]) -> None:
         self.vectors += result["vectors"]
         self.designs += "--vectors" in arguments
+        if "rtl_cycles" in result:
+            self.cycle_errors.append(abs(result["model_cycles"] / result["rtl_cycles"] - 1))
         for group, hits in result.get("coverage", {}).get("hits", {}).items():
             self.bins.update({f"{group}.{name}": count for name, count in hits.items()})
 
@@ -125,7 +104,7 @@ def run_tier(lpmac: Path, tier: str, seed: int, totals: Totals) -> dict[str, str
         for name, arguments in commands(tier, seed).items():
             probes = ["--coverage", str(points)] if tier == "long" else []
             done = cosim(lpmac, arguments + probes)
-            report = f"lpmac cosim {' '.join(arguments)}\n{done.stderr}{done.stdout}"
+            report = f"lpmac cosim {shlex.join(arguments)}\n{done.stderr}{done.stdout}"
             failures[name] = report if done.returncode else ""
             print(f"{'FAIL' if done.returncode else 'pass'} {name}", flush=True)
             if done.returncode == 0:
@@ -148,6 +127,8 @@ def main() -> int:
     failures = run_tier(options.lpmac, tier, options.seed, totals)
     failures["goals"] = "\n".join(unmet_goals(totals, tier))
     print(f"{totals.vectors} vectors; {totals.designs} designs with generated vectors")
+    errors = totals.cycle_errors
+    print(f"{len(errors)} products; cycles differ by at most {max(errors, default=0):.2%}")
     for kind, points in ("bins", totals.bins), ("lines", totals.lines), ("toggles", totals.toggles):
         if points:
             print(f"{kind}: {len(points) - len(missed(points))}/{len(points)}, {share(points):.1%}")
