@@ -31,7 +31,7 @@ Options work_options() {
           {"gemm", "MxNxK", "generate the operands"},
           {"trace", "FILE|NAME",
            "a TOML trace, a SCALE-Sim table, or one of: " + join(trace_names(), ", ")},
-          {"data", "KIND", "normal (default), uniform or outliers"},
+          {"data", "KIND", "normal (default), uniform, outliers or gradients"},
           {"seed", "S", "the seed of generated data"}};
 }
 

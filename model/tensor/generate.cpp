@@ -12,6 +12,8 @@ namespace {
 
 constexpr std::size_t outlier_period = 128;
 constexpr float outlier_factor = 50;
+constexpr double smallest_gradient = 1e-9;
+constexpr double largest_gradient = 1e-3;
 
 void fill_uniform(std::span<float> line, std::uint64_t key) {
   for (std::size_t i = 0; i < line.size(); ++i) {
@@ -33,6 +35,16 @@ void fill_normal(std::span<float> line, std::uint64_t key) {
   }
 }
 
+void fill_gradients(std::span<float> line, std::uint64_t key) {
+  const double span = portable::log(largest_gradient / smallest_gradient);
+  for (std::size_t i = 0; i < line.size(); ++i) {
+    const std::uint64_t bits = mix(key, i);
+    const double size =
+        smallest_gradient * portable::exp(span * static_cast<double>(bits >> 40) * 0x1p-24);
+    line[i] = static_cast<float>(bits % 2 == 0 ? size : -size);
+  }
+}
+
 void amplify_channels(std::span<float> line, std::uint64_t seed) {
   const Range channels{0, line.size()};
   for (std::size_t i = 0; i < ceil_div(line.size(), outlier_period); ++i) {
@@ -47,7 +59,8 @@ const Names<Distribution>& distribution_names() {
   static const Names<Distribution> names("data distribution",
                                          {{"normal", Distribution::normal},
                                           {"uniform", Distribution::uniform},
-                                          {"outliers", Distribution::outliers}});
+                                          {"outliers", Distribution::outliers},
+                                          {"gradients", Distribution::gradients}});
   return names;
 }
 
@@ -55,10 +68,11 @@ Tensor generate(const DataSpec& data, Side side, std::span<const std::size_t> li
                 std::size_t k) {
   Matrix<float> values(lines.size(), k);
   const std::uint64_t key = mix(mix(0, data.seed), static_cast<std::uint64_t>(side));
+  auto* fill = data.distribution == Distribution::uniform ? fill_uniform : fill_normal;
+  if (data.distribution == Distribution::gradients && side == Side::a) fill = fill_gradients;
   parallel_for(lines.size(), [&](std::size_t i) {
     const std::span<float> line = values.row(i, values.cols());
-    (data.distribution == Distribution::uniform ? fill_uniform : fill_normal)(line,
-                                                                              mix(key, lines[i]));
+    fill(line, mix(key, lines[i]));
     if (data.distribution == Distribution::outliers && side == Side::a) {
       amplify_channels(line, data.seed);
     }

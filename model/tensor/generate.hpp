@@ -13,9 +13,10 @@ namespace lpmac {
 enum class Side : std::uint8_t { a, b };
 
 enum class Distribution : std::uint8_t {
-  normal,    // standard normal
-  uniform,   // on [0, 1)
-  outliers,  // normal, but one of every 128 channels (columns) of A is 50 times as large
+  normal,     // standard normal
+  uniform,    // on [0, 1)
+  outliers,   // normal, but one of every 128 channels (columns) of A is 50 times as large
+  gradients,  // B is normal; A has random signs and magnitudes log-uniform on [1e-9, 1e-3]
 };
 
 const Names<Distribution>& distribution_names();
