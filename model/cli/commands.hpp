@@ -21,5 +21,6 @@ Command run_design_command();
 Command search_command();
 Command stats_command();
 Command sweep_command();
+Command synth_command();
 
 }  // namespace lpmac::cli

@@ -14,6 +14,7 @@ std::vector<Command> commands() {
   all.push_back(sweep_command());
   all.push_back(search_command());
   all.push_back(attention_command());
+  all.push_back(synth_command());
   all.push_back(check_command());
   all.push_back(cosim_command());
   all.push_back(rtl_command());

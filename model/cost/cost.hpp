@@ -24,14 +24,19 @@ struct UnitCost {
   [[nodiscard]] double area() const;
 };
 
+// Both throw InputError, with the reason, for a design that the RTL does not cover.
+
+// From a fit to synthesis runs on the default library.
+UnitCost estimate_unit(const Design& design);
+
 // By Yosys and OpenSTA, cached. An empty `liberty` is the default library.
 UnitCost synthesize_unit(const Design& design, const std::filesystem::path& liberty = {});
 
 // Why synthesize_unit() would refuse the design; nothing if it would not.
 std::optional<std::string> synthesis_refusal(const Design& design);
 
-// `liberty`, or the default library. Throws ToolError if that is not installed.
-std::filesystem::path liberty_or_default(const std::filesystem::path& liberty);
+// The flow, the tools' versions and the library: with the RTL, all that synthesis depends on.
+std::string synthesis_setup(const std::filesystem::path& liberty);
 
 // The whole design, in mm². Whatever `unit` came from, this extension is an estimate.
 struct ChipArea {

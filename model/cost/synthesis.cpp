@@ -17,6 +17,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr double most_synthesized_area = 10e6;  // as estimated; it takes Yosys minutes
+
 // Without buffers, the fan-out of the stall signal would be the whole critical path.
 constexpr std::string_view abc_script =
     "strash\ndc2\n&get -n\n&dch -f\n&nf\n&put\ntopo\nbuffer -p -N 8\n";
@@ -129,8 +131,6 @@ void run_flow(const std::string& script, const fs::path& liberty, const fs::path
   for (const char* name : {"probe.txt", "areas.txt"}) fs::copy_file(folder / name, results / name);
 }
 
-}  // namespace
-
 fs::path liberty_or_default(const fs::path& liberty) {
   if (!liberty.empty()) return liberty;
   fs::path osu018 = "/usr/share/qflow/tech/osu018/osu018_stdcells.lib";
@@ -141,19 +141,29 @@ fs::path liberty_or_default(const fs::path& liberty) {
   return osu018;
 }
 
+}  // namespace
+
+std::string synthesis_setup(const fs::path& liberty) {
+  std::string setup = sta_script();
+  setup.append(abc_script).append(map_file(liberty_or_default(liberty)).bytes);
+  setup += run_program({"yosys", "-V"}, "yosys").output;
+  return setup + run_program({"sta", "-version"}, "opensta").output;
+}
+
 std::optional<std::string> synthesis_refusal(const Design& design) {
-  return rtl_refusal(design.numerics);
+  if (auto reason = rtl_refusal(design.numerics)) return reason;
+  if (estimate_unit(design).area() <= most_synthesized_area) return std::nullopt;
+  return fmt::format(
+      "the unit is past the limit of synthesis, an estimated {} mm²; lower dot.lanes",
+      most_synthesized_area / 1e6);
 }
 
 UnitCost synthesize_unit(const Design& design, const fs::path& liberty) {
   if (const auto reason = synthesis_refusal(design)) throw InputError("{}", *reason);
   const fs::path library = liberty_or_default(liberty);
   const std::string script = yosys_script(pe_hardware(design.numerics, pipeline_depth(design)));
-  std::string key = script + sta_script();
-  key.append(abc_script).append(map_file(library).bytes);
+  std::string key = script + synthesis_setup(liberty);
   for (const auto& source : rtl_sources()) key += source.second;
-  key += run_program({"yosys", "-V"}, "yosys").output;
-  key += run_program({"sta", "-version"}, "opensta").output;
   const fs::path results =
       cached_folder("synth", key, [&](const fs::path& fresh) { run_flow(script, library, fresh); });
 

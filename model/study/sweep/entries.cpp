@@ -7,7 +7,6 @@
 
 #include "lpmac/sim/core.hpp"
 #include "lpmac/support/error.hpp"
-#include "lpmac/support/files.hpp"
 #include "lpmac/support/parallel.hpp"
 
 namespace lpmac {
@@ -122,7 +121,7 @@ std::optional<Design> fill_budget(const Design& design, const UnitCost& unit, do
 Entries::Entries(const Sweep& sweep, const std::filesystem::path& folder)
     : sweep_(sweep), store_(folder) {
   const SweepSpec& spec = sweep.spec();
-  if (spec.synthesize) library_ = Digest().then(map_file(liberty_or_default(spec.liberty)).bytes);
+  if (spec.synthesize) synthesis_ = Digest().then(synthesis_setup(spec.liberty));
   const Digest method =
       Digest().then(fmt::format("bits {} {}", engine_names()[spec.engine], spec.sample));
   for (const Workload& work : sweep.works()) {
@@ -156,7 +155,7 @@ std::vector<Digest> Entries::bits_keys(const SweepPoint& point) const {
 Digest Entries::synthesis_key(const Design& design) const {
   return design_digest(design, false)
       .then(fmt::format("unit {}", pipeline_depth(design)))
-      .then(library_);
+      .then(synthesis_);
 }
 
 Entry<WorkTiming> Entries::timing(const Design& design, std::size_t work) const {
@@ -169,7 +168,11 @@ Entry<Accuracy> Entries::bits(const Digest& key) const {
 
 Entry<UnitCost> Entries::cost(const Design& design) const {
   if (sweep_.spec().synthesize) return read_entry(store_, synthesis_key(design), take<UnitCost>);
-  return {std::nullopt, "areas need --synth"};
+  try {
+    return {estimate_unit(design)};
+  } catch (const InputError& refusal) {
+    return {std::nullopt, refusal.what()};
+  }
 }
 
 void Entries::put(const Digest& key, const WorkTiming& timing) {

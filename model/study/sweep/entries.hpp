@@ -66,7 +66,7 @@ class Entries {
   const Sweep& sweep_;
   Store store_;
   std::vector<WorkDigests> works_;
-  Digest library_;
+  Digest synthesis_;
 };
 
 }  // namespace lpmac

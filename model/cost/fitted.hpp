@@ -1,0 +1,82 @@
+// What one of each term costs, in µm² or ns. Written by scripts/fit_cost.py.
+#pragma once
+
+#include <array>
+#include <string_view>
+#include <utility>
+
+namespace lpmac {
+
+inline constexpr double fitted_flip_flop_area = 96;
+
+inline constexpr std::array<std::pair<std::string_view, double>, 67> fitted_weights = {{
+    {"add.carry_nodes", 53.123},
+    {"add.compressed_bits", 251.63},
+    {"add.float_exponent_bits", 1696.7},
+    {"add.float_incrementers", 494.89},
+    {"add.float_shifters", 372.46},
+    {"add.integer_extended_bits", 81.136},
+    {"add.integer_product_bits", 90.237},
+    {"add.integer_sum_bits", 85.195},
+    {"add.leaf_normalizers", 0},
+    {"align.distance_bits", 199.12},
+    {"align.output_bits", 24.021},
+    {"align.rounded_bits", 82.439},
+    {"align.shifted_bits", 66.956},
+    {"align.sum_shifter", 100.09},
+    {"delay.adder_levels", 0.83829},
+    {"delay.aligned_bits", 0.12831},
+    {"delay.carry_bits", 0.14042},
+    {"delay.compare_levels", 1.0716},
+    {"delay.compared_bits", 0.031022},
+    {"delay.cut_rounding", 2.2743},
+    {"delay.float_adder_bits", 0.1797},
+    {"delay.float_adders", 9.1709},
+    {"delay.group_levels", 0.96329},
+    {"delay.integer_bits", 0},
+    {"delay.integer_levels", 0.72449},
+    {"delay.integer_product_bits", 0.27158},
+    {"delay.leaf_rounder_levels", 0.51813},
+    {"delay.multiplier_levels", 0.39942},
+    {"delay.normalizer", 0},
+    {"delay.promoted_bits", 0.062},
+    {"delay.promoter", 11.758},
+    {"delay.promotion_scale", 11.201},
+    {"delay.register", 1.2106},
+    {"delay.rounded_bits", 0.16679},
+    {"delay.rounder_levels", 0.028802},
+    {"delay.sum_rounding", 3.2901},
+    {"exponent.compared_bits", 247.65},
+    {"exponent.sum_bits", 244.02},
+    {"exponent.zero_tests", 0},
+    {"multiply.exponent_bits", 161.79},
+    {"multiply.flushers", 0},
+    {"multiply.integer_partial_products", 189.8},
+    {"multiply.integer_product_bits", 0},
+    {"multiply.lane_multiplexers", 82.002},
+    {"multiply.normalizers", 0},
+    {"multiply.partial_products", 174.6},
+    {"multiply.product_bits", 0},
+    {"promote.integer_bits", 253.48},
+    {"promote.narrow_bits", 2638.8},
+    {"promote.partial_products", 0},
+    {"promote.scale_multiplier", 2.7717e+05},
+    {"promote.shifters", 0},
+    {"registers.aligned_bits", 250.87},
+    {"registers.product_bits", 198.79},
+    {"registers.promotion_bits", 199.39},
+    {"registers.stages", 2344.7},
+    {"registers.sum_bits", 135.5},
+    {"round.denormalizer", 102.7},
+    {"round.exponent_bits", 427.68},
+    {"round.incrementer", 382.97},
+    {"round.leaf_bits", 707.01},
+    {"round.leaf_exponent_bits", 124.65},
+    {"round.leaf_normalizers", 22.444},
+    {"round.normalizer", 3.2469},
+    {"scale.exponent_bits", 267.41},
+    {"scale.group_bits", 454.85},
+    {"scale.partial_products", 0},
+}};
+
+}  // namespace lpmac
