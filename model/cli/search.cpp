@@ -27,7 +27,9 @@ int run_search(const Arguments& arguments) {
                         at_place("--max-error", [&] { return parse_real(budget); }),
                         metric_names().parse(arguments.text_or("metric", "rel_error")),
                         arguments.text_or("values", "")};
-  const Sweep sweep = search_sweep(spec_from(arguments), goal);
+  SweepSpec spec = spec_from(arguments);
+  spec.design = arguments.text("design");
+  const Sweep sweep = search_sweep(std::move(spec), goal);
   const ScratchFolder scratch;
   const std::filesystem::path folder = arguments.text_or("out", scratch.path());
   compute_with_progress(sweep, folder, sweep.shard(1, 1));

@@ -50,7 +50,7 @@ Json page_numbers(const Values& values) {
 
 Json page_point(const OverviewPoint& point) {
   Json row = {{"at", point.at}, {"work", point.work}};
-  if (!point.name.empty()) row["name"] = point.name;
+  if (!point.name.empty()) row.update({{"name", point.name}, {"label", point.label}});
   if (!point.reason.empty()) {
     row["reason"] = point.reason;
     return row;
@@ -58,6 +58,7 @@ Json page_point(const OverviewPoint& point) {
   for (const auto& figure : page_figures)
     row["figures"].push_back(page_number(point.figures.*figure.second));
   row["states"] = page_numbers(point.figures.states);
+  if (!std::isnan(point.figures.unit_area)) row["stages"] = page_numbers(point.figures.stages);
   if (point.on_front) row["front"] = 1;
   if (point.on_accumulation_front) row["accumulation_front"] = 1;
   if (point.narrowest) row["narrowest"] = 1;
@@ -86,14 +87,16 @@ std::string page_data(const Overview& overview) {
                {"max_error", overview.max_error},
                {"along", overview.along},
                {"states", state_names},
+               {"stages", cost_stages},
                {"layers", overview.layer_names},
                {"layer_figures", overview.layer_figures}};
   for (const auto& figure : page_figures) head["figures"].push_back(figure.first);
   for (const OverviewAxis& axis : overview.axes) {
     head["axes"].push_back({{"name", axis.name},
-                            {"short", axis.short_name},
+                            {"heading", axis.heading},
                             {"unit", axis.unit},
                             {"labels", axis.labels},
+                            {"phrases", axis.phrases},
                             {"work", axis.chooses_work}});
   }
   const std::string text =

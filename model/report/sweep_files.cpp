@@ -84,8 +84,7 @@ std::string sweep_text(const SweepResults& results) {
         [&](const OverviewPoint& point) { return std::isnan(point.figures.*column.figure); });
   });
   std::vector<std::vector<std::string>> rows(1);
-  for (const OverviewAxis& axis : overview.axes)
-    rows[0].push_back(axis.short_name.empty() ? axis.name : axis.short_name);
+  for (const OverviewAxis& axis : overview.axes) rows[0].push_back(axis.heading);
   for (const TextColumn& column : columns) rows[0].emplace_back(column.name);
   for (const OverviewPoint& point : overview.points) {
     if (rows.size() > most_printed_rows) break;

@@ -3,19 +3,20 @@
 
 const report = JSON.parse(document.getElementById("data").textContent);
 
+// Less is better, except where `more` is set.
 const FIGURES = {
   rel_error: { title: "total error", log: true },
   accumulation_error: { title: "accumulation error", log: true },
   quantization_error: { title: "quantisation error", log: true },
   cycles: { title: "cycles" },
-  utilization: { title: "utilisation" },
-  tflops: { title: "TFLOP/s" },
+  utilization: { title: "utilisation", more: true },
+  tflops: { title: "TFLOP/s", more: true },
   dram_bytes: { title: "DRAM bytes" },
   unit_area: { title: "unit area, µm²" },
   delay_ns: { title: "critical path, ns" },
   area_mm2: { title: "area, mm²" },
-  tflops_per_mm2: { title: "TFLOP/s per mm²" },
-  budget_tflops: { title: "TFLOP/s in the area budget" },
+  tflops_per_mm2: { title: "TFLOP/s per mm²", more: true },
+  budget_tflops: { title: "TFLOP/s in the area budget", more: true },
 };
 
 // Rows arrive as arrays in the order of `report.figures`; null is absent and "inf" is not finite.
@@ -44,7 +45,7 @@ const axes = report.axes.map((axis, index) => {
     const ranks = new Map(sorted.map((x, i) => [x, i]));
     positions = even ? numbers : numbers.map((x) => ranks.get(x));
   }
-  return { ...axis, index, numeric, positions, heading: axis.short || axis.name };
+  return { ...axis, index, numeric, positions };
 });
 
 function number(value) {
@@ -57,12 +58,8 @@ function number(value) {
 const figureText = (name, value) =>
   FIGURES[name]?.log && value > 0 && Number.isFinite(value) ? value.toExponential(2) : number(value);
 
-function valueName(axis, value) {
-  return axis.short ? `${axis.short} = ${axis.labels[value]}` : axis.labels[value];
-}
-
 const pointName = (point, shown = axes) =>
-  point.name ?? shown.map((axis) => valueName(axis, point.at[axis.index])).join(", ");
+  point.name ?? shown.map((axis) => axis.phrases[point.at[axis.index]]).join(", ");
 
 const pointDetails = (point) =>
   Object.keys(FIGURES)

@@ -57,15 +57,16 @@ function draw() {
   if (has("rel_error")) errorChart(view);
   trendChart(view, "cycles", "Cycles", "From the first request to the last write, on the SystemC model.");
   trendChart(view, "tflops", "Throughput", "At the design's clock.");
-  trendChart(view, "unit_area", "Area of a dot-product unit", report.cost);
+  const unitsDiffer = new Set(view.points.map((point) => point.unit_area)).size > 1;
+  if (unitsDiffer) trendChart(view, "unit_area", "Area of a dot-product unit", report.cost);
+  else trendChart(view, "area_mm2", "Area of the arrays and their storage", report.cost);
   trendChart(view, "tflops_per_mm2", "Throughput per area", "Of the arrays with their storage. Use it for ratios only.");
   trendChart(view, "budget_tflops", "Throughput in the area budget", "With as many arrays as fit, on the same memory system.");
   paretoChart(view);
   heatMap(view);
-  if (has("cycles")) {
-    stallChart(view);
-    rooflineChart(view);
-  }
+  if (unitsDiffer) gatesChart(view);
+  stallChart(view);
+  rooflineChart(view);
   for (const chart of Object.values(Chart.instances)) chart.resize();  // later cards narrowed earlier ones
   window.scrollTo(0, scrolled);
 }
@@ -76,4 +77,4 @@ if (points.length) {
   draw();
 }
 pointTable();
-document.body.dataset.drawn = Object.keys(Chart.instances).length;
+document.body.dataset.drawnMs = Math.round(performance.now());  // for tb/bench/sweep.py

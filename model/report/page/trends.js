@@ -35,19 +35,36 @@ function floorMarks(view) {
   }));
 }
 
+// The chips whose own value is on the axis. Those that would overlap share a note.
+function chipsAlong(view) {
+  const data = chips
+    .filter((chip) => view.points.every((point) => point.work === chip.work) && drawable("accumulation_error", chip.accumulation_error))
+    .map((point) => ({ x: view.along.positions[view.along.labels.indexOf(point.label)], y: point.accumulation_error, point }))
+    .filter(({ x }) => x !== undefined);
+  for (const group of groupBy(data, ({ x }) => x)) group[0].note = group.map(({ point }) => point.name).join(", ");
+  return data;
+}
+
 function errorChart(view) {
-  const hidden = view.points.filter((point) => !drawable("rel_error", point.rel_error)).length;
-  const parent = card("error", "Error", "Relative to the float64 product, in the Frobenius norm. " +
-    "The quantisation floor is the error of the operands' formats alone, which no accumulator removes." +
-    (hidden ? ` Not drawn: ${hidden} with an error that is zero or not finite.` : ""), true);
   const lines = view.along.numeric && !view.scattered;
-  const total = (series) => seriesMarks(view, series, "rel_error", lines
-    ? { pointRadius: 0, borderWidth: 7, borderColor: `${series.colour}50`, order: 1 } : { label: series.name });
+  // Between named designs, a negligible part would only squeeze the totals together.
+  const negligible = !lines && view.points.every((point) => point.accumulation_error < 0.1 * point.rel_error);
+  const hidden = view.points.filter((point) => !drawable("rel_error", point.rel_error)).length;
+  const parent = card("error", "Error", "Relative to the float64 product. The quantisation floor is what the operands' formats cost with any accumulator." +
+    (negligible ? " Accumulation adds next to nothing here." : "") +
+    (hidden ? ` Not drawn: ${hidden} with an error that is zero or not finite.` : ""), true);
+  const total = (series) => {
+    if (lines) return seriesMarks(view, series, "rel_error", { pointRadius: 0, borderWidth: 7, borderColor: `${series.colour}50`, order: 1 });
+    const marks = seriesMarks(view, series, "rel_error", { label: series.name });
+    if (view.points.length > 24) return marks;
+    return { ...marks, data: marks.data.map((datum) => ({ ...datum, note: datum.y.toExponential(1), minor: true })) };
+  };
   const accumulation = (series) => {
     const marks = seriesMarks(view, series, "accumulation_error", lines ? { label: series.name } : { backgroundColor: "#fff" });
     if (!lines || view.along.index !== report.along || view.series.length > 4) return marks;
     for (const datum of marks.data.filter(({ point }) => point.narrowest)) {
-      datum.note = `${view.along.labels[datum.point.at[report.along]]} bits suffice`;
+      const note = `${view.along.labels[datum.point.at[report.along]]} bits${view.series.length > 2 ? "" : " suffice"}`;
+      Object.assign(datum, { note, colour: series.colour });
     }
     return { ...marks, pointRadius: ({ raw }) => (raw?.note ? 6.5 : 3) };
   };
@@ -55,12 +72,13 @@ function errorChart(view) {
   const x = axisScale(view.along);
   const datasets = [
     ...view.series.map(total),
-    ...view.series.map(accumulation),
+    ...(negligible ? [] : [...view.series.map(accumulation), key("accumulation error", lines ? {} : { backgroundColor: "#fff" })]),
     ...floorMarks(view),
-    key("accumulation error", lines ? {} : { backgroundColor: "#fff" }),
     key("total error", lines ? { pointStyle: "line", borderWidth: 7, borderColor: `${GREY}70` } : {}),
     key("quantisation floor", { pointStyle: "line", borderColor: INK }),
   ];
+  const placed = lines && view.along.index === report.along ? chipsAlong(view) : [];
+  if (placed.length) datasets.push(chipMarks(placed));
   if (report.max_error > 0) {
     const ends = [x.min, x.max].map((position) => ({ x: position, y: report.max_error }));
     datasets.push(guide(ends, { borderColor: "#c8404a", note: "error budget" }));
@@ -72,7 +90,7 @@ function errorChart(view) {
 function trendChart(view, figure, title, caption) {
   if (!has(figure)) return;
   const bars = !view.along.numeric && !view.scattered;
-  const barStyle = { grouped: false, borderWidth: 0, barPercentage: 0.8 / view.series.length, maxBarThickness: 70 };
+  const barStyle = { grouped: false, borderWidth: 0, categoryPercentage: 1, barPercentage: 0.66 / view.series.length, maxBarThickness: 70 };
   const datasets = view.series.map((series) =>
     seriesMarks(view, series, figure, { label: series.name, ...(bars ? barStyle : {}) }));
   const values = view.points.map((point) => point[figure]).filter(Number.isFinite);
@@ -80,54 +98,4 @@ function trendChart(view, figure, title, caption) {
   const { title: text } = FIGURES[figure];
   const y = high > 30 * low && low > 0 ? logScale(text, values, tickText) : linearScale(text, { beginAtZero: true, grace: "5%" });
   plot(card(figure, title, caption), bars ? "bar" : "scatter", datasets, { scales: { x: axisScale(view.along), y } });
-}
-
-const STATES = {
-  busy: ["#2a9d6f", "computing"],
-  fill: ["#9fd3b8", "fill and drain"],
-  hazard: ["#e8c547", "waiting for a sum"],
-  promotion: ["#e07b1a", "promotion"],
-  scale: ["#8a6240", "scale unit"],
-  dram: ["#1f6fb5", "DRAM"],
-  scratchpad: ["#7fb8e0", "scratchpad"],
-  spill: ["#c8404a", "accumulator spills"],
-  writeback: ["#8561b5", "write-back"],
-  buffer: ["#d06aae", "no free buffer"],
-  idle: ["#cfd4dc", "idle"],
-};
-const MOST_BARS = 48;
-
-function stallChart(view) {
-  const shown = view.points.slice(0, MOST_BARS);
-  const parent = card("stalls", "Where the cycles go", "The arrays' cycles by cause, averaged over the arrays." +
-    (shown.length < view.points.length ? ` The first ${MOST_BARS} of ${view.points.length} points.` : ""), true);
-  const datasets = report.states.map((state, s) => {
-    const [colour, label] = STATES[state];
-    const data = shown.map((point, x) => {
-      const cycles = point.states[s] * point.cycles;
-      return { x, y: cycles, point, details: [`${label}: ${number(Math.round(cycles))} cycles, ${(100 * point.states[s]).toFixed(1)}%`] };
-    });
-    return { label, data, backgroundColor: colour, maxBarThickness: 70, barPercentage: 0.95 };
-  });
-  const labels = shown.map((point) => view.along.labels[point.at[view.along.index]]);
-  const x = axisScale({ ...view.along, numeric: false, labels, positions: shown.map((_, i) => i) });
-  const scales = { x: { ...x, stacked: true }, y: linearScale("cycles", { stacked: true }) };
-  if (view.series.length > 1) scales.series = seriesScale(view, shown, x);
-  plot(parent, "bar", datasets.filter(({ data }) => data.some(({ y }) => y > 0)), { scales, height: 360 });
-}
-
-// Names each series above its run of bars.
-function seriesScale(view, shown, x) {
-  const names = new Map();
-  let first = 0;
-  for (const series of view.series) {
-    const count = Math.min(series.points.length, shown.length - first);
-    if (count > 0) names.set(first + (count - 1) / 2, series.name);
-    first += count;
-  }
-  return {
-    type: "linear", axis: "x", position: "top", offset: false, min: x.min, max: x.max, grid: { display: false },
-    ticks: { callback: (position) => names.get(position), color: INK, autoSkip: false },
-    afterBuildTicks: (scale) => { scale.ticks = [...names.keys()].map((value) => ({ value })); },
-  };
 }

@@ -35,36 +35,62 @@ function selector(label, choices, chosen, choose) {
   return element("label", {}, label, select);
 }
 
-// Writes a dataset's `note` beside its last point, and a point's own `note` beside it.
+// The places that a chart's marks and lines cover, as small discs.
+function inkedPlaces(metas, datasets) {
+  return metas.flatMap(({ data: marks, index }) => marks.flatMap((mark, i) => {
+    const next = datasets[index].showLine ? marks[i + 1] ?? mark : mark;
+    const steps = Math.min(Math.ceil(Math.hypot(next.x - mark.x, next.y - mark.y) / 8), 200);
+    const between = (_, step) =>
+      ({ x: mark.x + (next.x - mark.x) * step / steps, y: mark.y + (next.y - mark.y) * step / steps, radius: 1 });
+    return [{ x: mark.x, y: mark.y, radius: mark.options.radius ?? 0 }, ...Array.from({ length: steps }, between)];
+  }));
+}
+
+// Writes a dataset's `note` beside its last point, and a datum's own beside it, wherever there is
+// least ink. A `minor` note is left out if no place is free.
 const notesPlugin = {
   id: "notes",
   afterDatasetsDraw(chart) {
     const { ctx, chartArea } = chart;
-    const taken = [];
-    const write = (text, { x, y }, colour) => {
-      const width = ctx.measureText(text).width;
-      const left = x + width + 10 > chartArea.right ? x - width - 10 : x + 10;
-      const clashes = (top) =>
-        taken.some((box) => Math.abs(box.top - top) < 14 && left < box.right && box.left < left + width);
-      const tops = [-12, 14, -27, 29, -42].map((shift) => y + shift).filter((top) => top > chartArea.top);
-      const top = tops.find((candidate) => !clashes(candidate));
-      if (top === undefined) return;
-      taken.push({ left, right: left + width, top });
-      ctx.fillStyle = colour;
-      ctx.strokeText(text, left, top);
-      ctx.fillText(text, left, top);
-    };
-    ctx.save();
-    Object.assign(ctx, { font: `12px ${Chart.defaults.font.family}`, textBaseline: "middle" });
-    Object.assign(ctx, { strokeStyle: "#fff", lineWidth: 3, lineJoin: "round" });
-    chart.getSortedVisibleDatasetMetas().forEach(({ index, data: marks }) => {
-      const dataset = chart.data.datasets[index];
-      dataset.data.forEach((datum, j) => datum.note && write(datum.note, marks[j], INK));
-      if (dataset.note && marks.length) write(dataset.note, marks.at(-1), dataset.borderColor);
+    const metas = chart.getSortedVisibleDatasetMetas();
+    const notes = metas.flatMap(({ index, data: marks }) => {
+      const { data, note, borderColor: colour } = chart.data.datasets[index];
+      const own = data.map((datum, i) => ({ colour: INK, ...datum, mark: marks[i] }));
+      return [...own, { note, colour, mark: marks.at(-1) }].filter((one) => one.note && one.mark);
     });
+    if (notes.length === 0) return;
+    const inked = inkedPlaces(metas, chart.data.datasets);
+    const taken = [];
+    const crowding = (box) =>
+      (box.left < chartArea.left || box.right > chartArea.right || box.y - 6 < chartArea.top || box.y + 6 > chartArea.bottom ? 1e6 : 0) +
+      1e3 * taken.filter((other) => Math.abs(other.y - box.y) < 14 && box.left < other.right + 3 && other.left < box.right + 3).length +
+      inked.filter(({ x, y, radius }) => Math.abs(y - box.y) < radius + 6 && x + radius > box.left && x - radius < box.right).length;
+    ctx.save();
+    Object.assign(ctx, { textBaseline: "middle", strokeStyle: "#fff", lineWidth: 3, lineJoin: "round" });
+    for (const { note, colour, mark, minor } of notes.sort((p, q) => Boolean(p.minor) - Boolean(q.minor))) {
+      ctx.font = `${minor ? "11px" : "bold 12px"} ${Chart.defaults.font.family}`;
+      const { width } = ctx.measureText(note);
+      const gap = mark.options.radius + 3;
+      const boxes = [0, -gap - 6, gap + 6, -gap - 20, gap + 20].flatMap((down) =>
+        [gap, -gap - width, ...(down ? [-width / 2] : [])].map((across) =>
+          ({ left: mark.x + across, right: mark.x + across + width, y: mark.y + down })));
+      const costs = (minor ? boxes.slice(0, 8) : boxes).map(crowding);
+      const least = Math.min(...costs);
+      if (least >= (minor ? 1 : 1e3)) continue;
+      const box = boxes[costs.indexOf(least)];
+      taken.push(box);
+      ctx.fillStyle = colour;
+      ctx.strokeText(note, box.left, box.y);
+      ctx.fillText(note, box.left, box.y);
+    }
     ctx.restore();
   },
 };
+
+const chipMarks = (data) => ({
+  label: "real chips", data, order: -2, pointStyle: "rectRot", pointRadius: 9, pointHoverRadius: 9,
+  borderWidth: 1.5, borderColor: INK, backgroundColor: "#fff0",
+});
 
 // A datum with a `point` gets that point's figures on hover. Datasets without a label stay out of
 // the legend.

@@ -21,30 +21,36 @@ bool varies(const SweepSpec& spec, std::initializer_list<std::string_view> keys)
   });
 }
 
-// Values that name themselves need no key in front, and a key of two words needs no table.
-std::string short_name(const std::string& key) {
-  if (key == "design" || key == "case" || key == "trace" || key == "data") return {};
+// A key's last part, where that is telling and no other key has it.
+std::string heading_of(const std::string& key) {
   const std::string last = key.substr(key.rfind('.') + 1);
   const auto ends_alike = [&](const Key& other) { return other.name.ends_with('.' + last); };
   const bool unique = std::count_if(key_table().begin(), key_table().end(), ends_alike) == 1;
-  return unique && last.size() > 3 ? last : key;
+  return unique && last.size() > 4 ? last : key;
+}
+
+std::string phrase_of(const OverviewAxis& axis, const std::string& label) {
+  if (axis.name == "design" || axis.name == "case" || axis.name == "trace") return label;
+  if (axis.name == "accumulator.promote_every") {
+    return label == "0" ? "no promotion" : "promotion every " + label;
+  }
+  return axis.heading + " = " + label;
 }
 
 OverviewAxis describe_axis(const Axis& axis) {
   const std::string& first = axis.columns.front();
   const bool design_key = first.find('.') != std::string::npos;
-  OverviewAxis described{
-      first, short_name(first), design_key ? find_key(first).unit : "", {}, false};
+  OverviewAxis described{first, heading_of(first), design_key ? find_key(first).unit : "", {}, {}};
+  std::map<std::string_view, int> uses;
+  for (const AxisValue& value : axis.values) ++uses[value.labels.front()];
   for (const AxisValue& value : axis.values) {
     // Tied values follow from the first, unless that repeats.
-    const auto same_first = [&](const AxisValue& other) {
-      return other.labels[0] == value.labels[0];
-    };
-    const bool ambiguous = axis.columns.size() > 1 &&
-                           std::count_if(axis.values.begin(), axis.values.end(), same_first) > 1;
-    described.labels.push_back(ambiguous ? join(value.labels, " / ") : value.labels.front());
-    for (const Setting& setting : value.settings)
+    const std::string& label = value.labels.front();
+    described.labels.push_back(uses[label] > 1 ? join(value.labels, " / ") : label);
+    described.phrases.push_back(phrase_of(described, described.labels.back()));
+    for (const Setting& setting : value.settings) {
       described.chooses_work |= is_work_key(setting.key);
+    }
   }
   return described;
 }
@@ -120,9 +126,10 @@ Overview describe_run(const Design& design, const Workload& work,
   overview.title = "Run of " + design.about.name;
   overview.subject = describe_work(work, true, total.accuracy.has_value());
   overview.finding = run_finding(design, total);
-  overview.axes = {{"layer", "", "", {}, false}};
+  overview.axes = {{"layer", "layer", "", {}, {}}};
   for (std::size_t i = 0; i < reports.size(); ++i) {
     overview.axes[0].labels.push_back(work.layers[i].name);
+    overview.axes[0].phrases.push_back(work.layers[i].name);
     OverviewPoint& point = overview.points.emplace_back();
     point.at = {i};
     point.figures.set(reports[i].timing, design.machine);
@@ -132,6 +139,15 @@ Overview describe_run(const Design& design, const Workload& work,
   if (total.accuracy && total.accuracy->sampled_outputs != 0) {
     overview.notes.push_back(
         fmt::format("Errors are estimated from {} outputs.", total.accuracy->sampled_outputs));
+  }
+  try {
+    const UnitCost unit = estimate_unit(design);
+    overview.notes.push_back(
+        fmt::format("Estimated on a 180 nm library, for ratios only: {:.0f} µm² a dot-product "
+                    "unit, and {:.0f} mm² in all.",
+                    unit.area(), chip_area(design, unit).total()));
+  } catch (const InputError& refusal) {
+    overview.notes.push_back(fmt::format("There is no area: {}.", refusal.what()));
   }
   return overview;
 }
@@ -146,7 +162,7 @@ Overview describe_sweep(const Sweep& sweep) {
   overview.subject = describe_subject(sweep);
   overview.cost =
       !spec.synthesize
-          ? ""
+          ? "Areas are estimates, fitted to synthesis on a 180 nm library; use them as ratios."
       : spec.liberty.empty()
           ? "Units are synthesised on a 180 nm library; use the areas as ratios."
           : fmt::format("Units are synthesised on {}.", spec.liberty.filename().string());

@@ -60,18 +60,20 @@ void Figures::set(const Timing& timing, const Machine& machine) {
 
 void Figures::set(const UnitCost& unit, const Design& design) {
   unit_area = unit.area();
+  for (std::size_t stage = 0; stage < stages.size(); ++stage) {
+    stages[stage] = static_cast<float>(unit.stage_areas[stage] / unit_area);
+  }
   delay_ns = unit.delay_ns;
   area_mm2 = chip_area(design, unit).total();
   tflops_per_mm2 = tflops / area_mm2;
 }
 
-std::string Overview::name_of(const OverviewPoint& point, std::size_t without) const {
+std::string Overview::name_of(const OverviewPoint& point, const AxisFilter& shown) const {
   std::vector<std::string> parts;
   for (std::size_t i = 0; i < axes.size(); ++i) {
     const OverviewAxis& axis = axes[i];
-    if (i == without || (axis.labels.size() == 1 && points.size() > 1)) continue;
-    const std::string& label = axis.labels[point.at[i]];
-    parts.push_back(axis.short_name.empty() ? label : axis.short_name + " = " + label);
+    if ((shown && !shown(axis)) || (axis.labels.size() == 1 && points.size() > 1)) continue;
+    parts.push_back(axis.phrases[point.at[i]]);
   }
   return join(parts, ", ");
 }

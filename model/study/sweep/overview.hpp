@@ -3,9 +3,9 @@
 
 #include <array>
 #include <cmath>
+#include <functional>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "lpmac/cost/cost.hpp"
@@ -32,6 +32,7 @@ struct Figures {
   double tflops_per_mm2 = NAN;
   double budget_tflops = NAN;
   std::array<float, state_names.size()> states{};  // shares of the arrays' cycles
+  std::array<float, cost_stages.size()> stages{};  // shares of the unit's area
 
   void set(const ErrorSums& errors);
   void set(const Timing& timing, const Machine& machine);
@@ -40,14 +41,16 @@ struct Figures {
 
 struct OverviewAxis {
   std::string name;
-  std::string short_name;  // to put before a label; empty where labels name themselves
+  std::string heading;  // of its column
   std::string unit;
   std::vector<std::string> labels;
+  std::vector<std::string> phrases;  // each label as it stands alone: "lanes = 16", "no promotion"
   bool chooses_work = false;
 };
 
 struct OverviewPoint {
   std::string name;             // of a chip
+  std::string label;            // a chip's own value of the key that is plotted against
   std::vector<std::size_t> at;  // its value on each axis; empty for a chip
   std::size_t work = 0;
   std::string reason;  // why it is invalid; else empty
@@ -57,6 +60,8 @@ struct OverviewPoint {
   bool narrowest = false;                  // the least width of its series that is good enough
   std::vector<std::vector<float>> layers;  // for each of `layer_figures`; empty past a limit
 };
+
+using AxisFilter = std::function<bool(const OverviewAxis&)>;
 
 struct Overview {
   std::string title;
@@ -75,16 +80,15 @@ struct Overview {
   std::vector<std::string> layer_figures;
   std::string finding;
 
-  // "fraction_bits = 12, uniform". It leaves out the axis `without`, and those that never change.
-  [[nodiscard]] std::string name_of(const OverviewPoint& point,
-                                    std::size_t without = SIZE_MAX) const;
+  // "fraction_bits = 12, uniform". It leaves out the axes that never change.
+  [[nodiscard]] std::string name_of(const OverviewPoint& point, const AxisFilter& shown = {}) const;
 };
 
 // Marks the points that no other of the same work beats on error, throughput and area at once.
 void mark_front(std::vector<OverviewPoint>& points);
 
-// Sets the finding, which is what the figures say in a sentence, and marks the widths that it
-// names.
+// Sets the finding, which is what the figures say in a sentence or two, and marks the widths that
+// it names.
 void conclude(Overview& overview);
 
 }  // namespace lpmac

@@ -85,7 +85,11 @@ SweepResults::SweepResults(const Sweep& sweep, const std::filesystem::path& fold
     point.reason = result->point.reason;
     if (point.reason.empty()) point.figures = figures_of(*result);
     if (index >= sweep.size()) {
-      point.name = result->point.design.about.name;
+      const Design& chip = result->point.design;
+      const std::string& key = overview_.axes[overview_.along].name;
+      point.name = chip.about.name;
+      if (key.find('.') != std::string::npos)
+        point.label = value_text(find_key(key).field.get(chip));
       if (point.reason.empty()) overview_.chips.push_back(std::move(point));
       continue;
     }
@@ -155,8 +159,8 @@ bool SweepResults::read_cost(PointResult& result) const {
 
 PointResult SweepResults::result(std::size_t row) const {
   const FloatEnvironment environment;
-  return read(finished_.at(row))
-      .value();  // NOLINT(bugprone-unchecked-optional-access): it is finished
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): it is finished
+  return read(finished_.at(row)).value();
 }
 
 Record SweepResults::axis_record(std::size_t row) const {

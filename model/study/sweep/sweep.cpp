@@ -58,15 +58,19 @@ bool only_times(const Axis& axis) {
   });
 }
 
-// The plain mode of each measured chip: no lane order, and sums with the range of fp32.
+// The plain mode of each chip: no lane order, no scales of its own, and sums with fp32's range.
 std::vector<std::string> chips_like(const Numerics& base) {
+  const auto alike = [](const OperandSpec& chip, const OperandSpec& own) {
+    return chip.format == own.format && (!chip.scale.block || chip.scale == own.scale);
+  };
   std::vector<std::string> names;
   for (const std::string& name : preset_names()) {
     const Design preset = read_design(name).design;
     const Numerics& chip = preset.numerics;
-    if (preset.about.evidence == "silicon" && chip.a.format == base.a.format &&
-        chip.b.format == base.b.format && chip.dot.interleave_steps == 1 &&
-        chip.accumulator.exponent_bits == fp32.exponent_bits) {
+    const bool modelled =
+        preset.about.evidence == "silicon" || preset.about.evidence == "peer-model";
+    if (modelled && alike(chip.a, base.a) && alike(chip.b, base.b) &&
+        chip.dot.interleave_steps == 1 && chip.accumulator.exponent_bits == fp32.exponent_bits) {
       names.push_back(name);
     }
   }
@@ -202,6 +206,7 @@ void Sweep::add_chips(const Design& base) {
   for (const std::string& name : names) {
     Design chip = at_place("--chips", [&] { return load_design(name); });
     chip.machine = machine;
+    chip.machine.tile.k.reset();  // it is a multiple of the design's lanes, and not of the chip's
     for (std::size_t work = 0; work < works_.size(); ++work) chips_.push_back({chip, work, {}});
   }
 }

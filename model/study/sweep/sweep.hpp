@@ -39,7 +39,7 @@ struct SweepSpec {
   double area_budget = 0;  // mm²; 0 for none
   double max_error = 0;    // for the finding; 0 for none
 
-  // Presets whose arithmetic the report sets beside the points. None given: the measured chips
+  // Presets whose arithmetic the report sets beside the points. None given: the real chips
   // that have the same operand formats.
   std::optional<std::vector<std::string>> chips = {};
 };
