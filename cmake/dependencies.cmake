@@ -6,11 +6,8 @@ find_package(hwy REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(TBB REQUIRED)
 find_package(tomlplusplus REQUIRED)
+pkg_check_modules(zip REQUIRED IMPORTED_TARGET libzip)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
-
-# Reports embed Chart.js 3 and its licence. Slim containers drop /usr/share/doc, all but these files.
-find_file(LPMAC_CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
-find_file(LPMAC_CHART_JS_LICENCE copyright PATHS /usr/share/doc/libjs-chart.js NO_DEFAULT_PATH REQUIRED)
 
 # SystemC links only if this names the standard that its library was built with.
 set(LPMAC_SYSTEMC_STANDARD 201703L CACHE STRING "The __cplusplus of the SystemC library's build")

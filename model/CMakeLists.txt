@@ -4,7 +4,7 @@ lpmac_layer(support PUBLIC fmt::fmt PRIVATE Boost::filesystem Boost::iostreams T
 set_source_files_properties(support/process.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 lpmac_layer(formats USES support PRIVATE hwy::hwy)
 lpmac_layer(arith USES formats PRIVATE Boost::headers)
-lpmac_layer(tensor USES formats PRIVATE nlohmann_json::nlohmann_json)
+lpmac_layer(tensor USES formats PRIVATE nlohmann_json::nlohmann_json PkgConfig::zip)
 lpmac_layer(quant USES tensor)
 lpmac_layer(gemm USES arith quant PRIVATE hwy::hwy ${LPMAC_BLAS})
 
@@ -35,6 +35,9 @@ lpmac_layer(cost USES cosim)
 lpmac_layer(study USES cost PRIVATE PkgConfig::xxhash)
 lpmac_add_version(lpmac_study)
 
+# Reports embed Chart.js 3 and its licence. Slim containers drop /usr/share/doc, all but these files.
+find_file(LPMAC_CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
+find_file(LPMAC_CHART_JS_LICENCE copyright PATHS /usr/share/doc/libjs-chart.js NO_DEFAULT_PATH REQUIRED)
 lpmac_layer(report USES study PUBLIC nlohmann_json::nlohmann_json PRIVATE Boost::headers)
 lpmac_embed(lpmac_report page_files ${PROJECT_SOURCE_DIR}/model/report/page/* ${LPMAC_CHART_JS}
             ${LPMAC_CHART_JS_LICENCE})

@@ -91,10 +91,14 @@ std::int64_t Arguments::integer_or(const std::string& name, std::int64_t otherwi
   return at_place("--" + name, [&] { return parse_integer(text(name), low, high); });
 }
 
+Options all_options(const Command& command) {
+  return command.options + Options{{"json", "", "print the result as JSON"},
+                                   {"threads", "N", "default: one for each core"},
+                                   {"help", "", "print this help"}};
+}
+
 int run_command(const Command& command, const std::vector<std::string>& words) {
-  const Options options = command.options + Options{{"json", "", "print the result as JSON"},
-                                                    {"threads", "N", "default: one for each core"},
-                                                    {"help", "", "print this help"}};
+  const Options options = all_options(command);
   const Arguments arguments = parse_arguments(options, words);
   if (arguments.has("help") || arguments.positionals == std::vector<std::string>{"-h"}) {
     std::cout << fmt::format("{}\n\nUsage: lpmac {} {}\n\n", command.summary, command.name,

@@ -48,6 +48,8 @@ struct Command {
   std::function<int(const Arguments&)> run;
 };
 
+Options all_options(const Command& command);
+
 // Parses `words`, and runs the command or prints its help. Returns the exit status.
 int run_command(const Command& command, const std::vector<std::string>& words);
 

@@ -1,9 +1,14 @@
 #include <iostream>
 
 #include "lpmac/cli/commands.hpp"
+#include "lpmac/cli/completion.hpp"
 #include "lpmac/cosim/rtl_core.hpp"
+#include "lpmac/formats/simd.hpp"
 #include "lpmac/report/table.hpp"
+#include "lpmac/sim/simulate.hpp"
 #include "lpmac/support/error.hpp"
+#include "lpmac/support/interrupt.hpp"
+#include "lpmac/support/process.hpp"
 
 namespace lpmac::cli {
 namespace {
@@ -38,6 +43,20 @@ std::string overview() {
          aligned_text(rows) + "\n`lpmac COMMAND --help` has the options and an example.\n";
 }
 
+// The Verilator that cosim would run.
+std::string verilator_version() {
+  try {
+    return std::string(trim(run_program({"verilator", "--version"}, "verilator").output));
+  } catch (const ToolError& missing) {
+    return fmt::format("Verilator: {}", missing.what());
+  }
+}
+
+std::string version_text() {
+  return fmt::format("lpmac " LPMAC_VERSION "\nSystemC {}\n{}\nSIMD {}\n", systemc_version(),
+                     verilator_version(), simd_target());
+}
+
 int dispatch(const std::vector<std::string>& words) {
   if (words.empty()) {
     std::cerr << overview();
@@ -49,7 +68,13 @@ int dispatch(const std::vector<std::string>& words) {
     return exit_success;
   }
   if (first == "--version") {
-    std::cout << "lpmac " LPMAC_VERSION "\n";
+    std::cout << version_text();
+    return exit_success;
+  }
+  if (first == "--complete") {  // for scripts/completion.bash
+    for (const std::string& word : completions(commands(), {words.begin() + 1, words.end()})) {
+      std::cout << word << '\n';
+    }
     return exit_success;
   }
   std::vector<std::string> names;
@@ -72,12 +97,15 @@ int main(int argc, char** argv) {
   namespace cli = lpmac::cli;
   try {
     if (const auto status = lpmac::serve_if_worker(argc, argv, lpmac::rtl_cores())) return *status;
+    lpmac::clean_up_on_signals();
     const int status = cli::dispatch({argv + 1, argv + argc});
     return std::cout.flush() ? status : cli::fail(cli::exit_failure, "cannot write the result");
   } catch (const lpmac::InputError& error) {
     return cli::fail(cli::exit_bad_input, error.what());
   } catch (const std::bad_alloc&) {
-    return cli::fail(cli::exit_failure, "out of memory");
+    return cli::fail(
+        cli::exit_failure,
+        "out of memory; use a smaller job, fewer --threads, --sample or --timing-only");
   } catch (const std::exception& error) {
     return cli::fail(cli::exit_failure, error.what());
   }

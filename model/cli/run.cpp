@@ -30,12 +30,12 @@ RunOptions run_options(const Arguments& arguments) {
 }
 
 void write_d(const Arguments& arguments, const Layer& layer, const std::vector<Matrix<double>>& d) {
-  if (layer.batch == 1) return write_out(arguments, {layer.m, layer.n}, d.front().values());
+  if (layer.batch == 1) return write_out(arguments, layer.d_shape(), d.front().values());
   std::vector<double> values;
   for (const Matrix<double>& item : d) {
     values.insert(values.end(), item.values().begin(), item.values().end());
   }
-  write_out(arguments, {layer.batch, layer.m, layer.n}, values);
+  write_out(arguments, layer.d_shape(), values);
 }
 
 int run_design(const Arguments& arguments) {

@@ -69,7 +69,7 @@ void read_option(SweepFile& file, const Setting& setting, const Options& options
 }
 
 SweepFile read_sweep_file(const std::filesystem::path& path, const Options& options) {
-  std::vector<Setting> settings = toml_settings(map_file(path).bytes, path.string());
+  std::vector<Setting> settings = toml_settings(read_text_file(path), path.string());
   // The order of the axes is that of the file.
   const auto line = [](const Setting& setting) {
     return std::stoul(setting.place.substr(setting.place.rfind(':') + 1));

@@ -62,7 +62,11 @@ DesignFile parse_design_file(std::string_view text, const fs::path& path) {
   DesignFile file;
   file.about.name = path.stem().string();
   file.folder = path.parent_path();
-  for (const Setting& setting : toml_settings(text, path.string())) {
+  const std::vector<Setting> settings = toml_settings(text, path.string());
+  if (settings.empty()) {
+    throw InputError("{} is empty; for the defaults alone, write version = 1", path.string());
+  }
+  for (const Setting& setting : settings) {
     if (!take_header_key(file, setting)) file.settings.push_back(setting);
   }
   return file;
@@ -77,13 +81,13 @@ DesignFile open_design(std::string_view name, const fs::path& folder) {
     return {{path.stem().string(), "A SCALE-Sim configuration", {}, {}},
             {},
             {"extends", "scalesim"},
-            scalesim_settings(map_file(path).bytes, path.string())};
+            scalesim_settings(read_text_file(path), path.string())};
   }
   if (!lower(name).ends_with(".toml") && name.find('/') == std::string_view::npos &&
       !fs::is_regular_file(path, ignored)) {
     reject_name("preset", name, preset_names());
   }
-  return parse_design_file(map_file(path).bytes, path);
+  return parse_design_file(read_text_file(path), path);
 }
 
 std::string toml_value(const KeyValue& value) {

@@ -9,6 +9,8 @@
 namespace lpmac {
 namespace {
 
+constexpr std::size_t longest_key = 256;
+
 std::string scalar_text(const toml::node& node) {
   if (const auto* text = node.as_string()) return text->get();
   if (const auto* whole = node.as_integer()) return value_text(whole->get());
@@ -29,6 +31,10 @@ void flatten(const toml::table& table, const std::string& prefix, const std::str
   for (const auto& entry : table) {
     const std::string key = prefix + lower(entry.first.str());
     const toml::node& node = entry.second;
+    if (key.size() > longest_key) {
+      throw InputError("{}:{}: a key is past the limit of {} bytes", source,
+                       node.source().begin.line, longest_key);
+    }
     if (node.is_table()) {
       flatten(*node.as_table(), key + '.', source, settings);
       continue;
@@ -46,9 +52,28 @@ void flatten(const toml::table& table, const std::string& prefix, const std::str
   }
 }
 
+// toml++ recurses for each part of a dotted key, with no limit of its own.
+void refuse_deep_keys(std::string_view text, const std::string& source) {
+  constexpr int most_parts = 64;
+  int line = 1;
+  int parts = 1;
+  char previous = '\n';
+  for (const char c : text) {
+    line += c == '\n' ? 1 : 0;
+    parts = c == '\n' || c == ',' ? 1 : parts + (c == '.' && previous != '.' ? 1 : 0);
+    previous = c;
+    if (parts <= most_parts) continue;
+    throw InputError("{}:{}: a key is past the limit of {} parts", source, line, most_parts);
+  }
+}
+
 }  // namespace
 
 std::vector<Setting> toml_settings(std::string_view text, const std::string& source) {
+  if (text.find('\0') != std::string_view::npos) {
+    throw InputError("{}: the file is binary or UTF-16; save it as UTF-8 text", source);
+  }
+  refuse_deep_keys(text, source);
   std::vector<Setting> settings;
   try {
     flatten(toml::parse(text), "", source, settings);

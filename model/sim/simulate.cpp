@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <list>
 #include <map>
 #include <mutex>
 #include <system_error>
@@ -16,6 +17,7 @@
 #include "lpmac/sim/image.hpp"
 #include "lpmac/sim/worker.hpp"
 #include "lpmac/support/error.hpp"
+#include "lpmac/support/files.hpp"
 #include "lpmac/support/parallel.hpp"
 
 namespace lpmac {
@@ -70,7 +72,9 @@ int wait_for(pid_t worker) {
 }
 
 void run_in_worker(const Exchange& exchange) {
+  halt_if_interrupted();
   const int status = wait_for(spawn_worker(exchange));
+  halt_if_interrupted();
   check_stop();
   switch (exchange.outcome()) {
     case Exchange::Outcome::done: return;
@@ -154,7 +158,13 @@ SimLayer sim_layer(std::string name, const SimOperands& operands) {
 std::vector<SimResult> simulate(const Design& design, const std::vector<SimLayer>& layers,
                                 const SimOptions& options) {
   const FloatEnvironment environment;
-  const WorkList list = plan_layers(design, layers, options);
+  WorkList list = plan_layers(design, layers, options);
+  // The drafts are ours, so that a worker that crashes leaves none behind.
+  std::list<Draft> drafts;
+  for (std::filesystem::path* output :
+       {&list.request.options.waves, &list.request.options.timeline}) {
+    if (!output->empty()) *output = drafts.emplace_back(*output).path();
+  }
   const Exchange exchange(list.request, list.records, list.dram_bytes);
   const auto with_image = [&](std::size_t layer, const auto& use) {
     const LayerRecord& record = list.records[list.record_of_layer[layer]];
@@ -168,6 +178,7 @@ std::vector<SimResult> simulate(const Design& design, const std::vector<SimLayer
   }
 
   run_in_worker(exchange);
+  for (const Draft& draft : drafts) draft.commit();
 
   std::vector<SimResult> results;
   for (std::size_t i = 0; i < layers.size(); ++i) {

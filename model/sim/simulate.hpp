@@ -59,6 +59,8 @@ Product simulate_product(const Design& design, const Quantized& a, const Quantiz
 // Otherwise it returns nothing, and from then on this program is its own worker.
 std::optional<int> serve_if_worker(int argc, char** argv, const CoreFactories& cores = {});
 
+std::string systemc_version();
+
 // For a process whose main() is not ours, such as Python: names the `lpmac` program of this build.
 void set_worker_program(const std::filesystem::path& program);
 

@@ -23,6 +23,8 @@ std::uint64_t UnitCycles::total() const {
 void UnitCycles::add(const UnitCycles& other, std::uint64_t times) {
   for (std::size_t i = 0; i < by_state.size(); ++i)
     add_times(by_state[i], other.by_state[i], times);
+  std::uint64_t total = 0;
+  for (const std::uint64_t cycles : by_state) add_times(total, cycles, 1);
 }
 
 double Timing::utilization() const { return static_cast<double>(macs) / peak_macs; }

@@ -1,5 +1,6 @@
 #include "lpmac/sim/worker.hpp"
 
+#include <malloc.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -90,11 +91,11 @@ void run_platform(const Request& request, const Exchange& exchange, const CoreFa
   if (recorder != nullptr) recorder->finish();
 }
 
-// Calls `write` with a stream that becomes `path` if all goes well, or with null for no path.
+// Calls `write` with a stream to `path`, or with null for no path.
 void with_output(const std::filesystem::path& path,
                  const std::function<void(std::ostream*)>& write) {
   if (path.empty()) return write(nullptr);
-  write_atomically(path, [&](std::ostream& out) { write(&out); });
+  write_file(path, path, [&](std::ostream& out) { write(&out); });
 }
 
 void serve_request(const Exchange& exchange, const CoreFactories& cores) {
@@ -113,10 +114,15 @@ void serve_request(const Exchange& exchange, const CoreFactories& cores) {
 
 }  // namespace
 
+std::string systemc_version() { return sc_core::sc_release(); }
+
 int run_worker(const CoreFactories& cores) {
   const Exchange exchange(exchange_descriptor);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != exchange.caller()) return 1;  // the caller died before that took effect
+  // Each job's matrices would otherwise go back to the system, and fault in again page by page.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 256 << 20);
   try {
     const FloatEnvironment environment;
     serve_request(exchange, cores);

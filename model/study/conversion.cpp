@@ -6,6 +6,7 @@
 #include "lpmac/formats/round_many.hpp"
 #include "lpmac/quant/quantize.hpp"
 #include "lpmac/support/error.hpp"
+#include "lpmac/support/memory.hpp"
 #include "lpmac/support/parallel.hpp"
 
 namespace lpmac {
@@ -54,6 +55,12 @@ Record conversion_summary(const Tensor& given, const Matrix<double>& values, dou
   return record;
 }
 
+// The given and the converted values as float64, and the elements between them.
+void require_memory_to_convert(const Tensor& tensor) {
+  require_memory(20 * static_cast<double>(tensor.size()), "converting the tensor",
+                 "convert it in parts");
+}
+
 }  // namespace
 
 Record record_of(const Format& format) {
@@ -90,6 +97,7 @@ Record describe_cast(const Rounder& rounder, double value, const Dice& dice) {
 }
 
 Conversion cast_tensor(const Tensor& tensor, const Rounder& rounder, std::uint64_t seed) {
+  require_memory_to_convert(tensor);
   Matrix<double> values = tensor.read<double>();
   std::vector<EventCounts> rows(tensor.rows());
   parallel_for(rows.size(), [&](std::size_t row) {
@@ -105,6 +113,7 @@ Conversion cast_tensor(const Tensor& tensor, const Rounder& rounder, std::uint64
 }
 
 Conversion quantize_tensor(const Tensor& tensor, const OperandSpec& spec, std::uint64_t seed) {
+  require_memory_to_convert(tensor);
   EventCounts counts;
   Quantized operand = quantize(tensor, spec, Side::a, seed, counts);
   // Frameworks multiply the two levels of scales in fp32 before they meet the elements.

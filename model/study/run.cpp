@@ -1,12 +1,11 @@
 #include "lpmac/study/run.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "lpmac/cosim/rtl_core.hpp"
 #include "lpmac/study/cosim.hpp"
 #include "lpmac/support/error.hpp"
+#include "lpmac/support/memory.hpp"
 
 namespace lpmac {
 namespace {
@@ -72,16 +71,21 @@ void require_memory_for(const Layer& layer, const DataSpec& data, const RunOptio
   const std::optional<Sample> sample = choose_sample(layer, options.sample, data.seed);
   const auto m = static_cast<double>(sample ? sample->rows.size() : layer.m);
   const auto n = static_cast<double>(sample ? sample->cols.size() : layer.n);
-  // Operands as given and as quantised; D and, for metrics, the two float64 products.
-  const double needed = 2 * sizeof(float) * (m + n) * static_cast<double>(layer.k) +
-                        (options.metrics ? 3 : 1) * sizeof(double) * m * n;
-  const double installed =
-      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-  if (needed <= installed) return;
-  throw InputError(
-      "the values of layer {} need {:.0f} GB of memory, and there are {:.0f}; use --timing-only or "
-      "--sample N",
-      layer.name, needed / 1e9, installed / 1e9);
+  const auto k = static_cast<double>(layer.k);
+  const bool given = !layer.tensors.empty();
+  // Given operands stay in their files, but are quantised whole even for a sample.
+  const double whole = static_cast<double>(layer.m + layer.n) * k;
+  const bool scaled = given && (layer.tensors[0].a.scales || layer.tensors[0].b.scales);
+  double bytes =
+      given ? whole * (scaled ? 12 : 4) + (sample ? 12 * (m + n) * k : 0) : 8 * (m + n) * k;
+  // D, C and the two float64 products.
+  const double kept = options.keep_d && layer.batch > 1 ? 2 * static_cast<double>(layer.batch) : 1;
+  bytes += 8 * m * n * (kept + (given && layer.tensors[0].c ? 1 : 0) + (options.metrics ? 2 : 0));
+  // The model's DRAM, for formats of 16 bits and a D of 32.
+  if (options.engine == Engine::model) bytes += 2 * (m + n) * k + 4 * m * n;
+  require_memory(bytes, "layer " + layer.name,
+                 sample ? "use --timing-only, or a smaller sample or layer"
+                        : "use --timing-only or --sample N");
 }
 
 LayerTensors layer_tensors(const Layer& layer, const DataSpec& data, std::size_t item) {

@@ -2,12 +2,14 @@
 
 #include <cmath>
 
+#include "lpmac/support/error.hpp"
 #include "lpmac/support/random.hpp"
 
 namespace lpmac {
 namespace {
 
 constexpr std::size_t most_sampled_items = 4;
+constexpr std::size_t largest_sample = 100'000'000;
 
 // One index from each of `count` equal stretches, so that every part of the axis is seen.
 std::vector<std::size_t> stratified(std::size_t length, std::size_t count, std::uint64_t key) {
@@ -41,6 +43,9 @@ Matrix<T> gather_lines(Side side, const std::vector<std::size_t>& lines, std::si
 
 std::optional<Sample> choose_sample(const Layer& layer, std::size_t outputs, std::uint64_t seed) {
   if (outputs == 0 || outputs >= layer.batch * layer.m * layer.n) return std::nullopt;
+  if (outputs > largest_sample) {
+    throw InputError("a sample of {} outputs is past the limit of {}", outputs, largest_sample);
+  }
   const std::size_t items = std::max(std::min({layer.batch, most_sampled_items, outputs}),
                                      ceil_div(outputs, layer.m * layer.n));
   const std::size_t each = ceil_div(outputs, items);

@@ -22,21 +22,18 @@ std::filesystem::path cache_root() {
   return std::filesystem::absolute(home) / ".cache" / "lpmac";
 }
 
-}  // namespace
-
-ScratchFolder::ScratchFolder(const std::filesystem::path& parent) {
+std::filesystem::path new_folder(const std::filesystem::path& parent) {
   std::string name = (std::filesystem::absolute(parent) / "lpmac-XXXXXX").string();
   if (mkdtemp(name.data()) == nullptr) {
     throw ToolError("cannot make a folder in {}: {}", parent.string(),
                     std::generic_category().message(errno));
   }
-  path_ = name;
+  return name;
 }
 
-ScratchFolder::~ScratchFolder() {
-  std::error_code ignored;
-  std::filesystem::remove_all(path_, ignored);
-}
+}  // namespace
+
+ScratchFolder::ScratchFolder(const std::filesystem::path& parent) : Temporary(new_folder(parent)) {}
 
 std::filesystem::path cached_folder(std::string_view kind, std::string_view key,
                                     const std::function<void(const std::filesystem::path&)>& fill) {
@@ -60,7 +57,7 @@ std::filesystem::path cached_folder(std::string_view kind, std::string_view key,
   if (std::filesystem::exists(entry)) return entry;
   const ScratchFolder draft(shelf);
   fill(draft.path());
-  std::filesystem::rename(draft.path(), entry, ignored);
+  ignored = draft.keep_as(entry);
   return entry;
 }
 

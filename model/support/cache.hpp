@@ -5,21 +5,15 @@
 #include <functional>
 #include <string_view>
 
+#include "lpmac/support/interrupt.hpp"
+
 namespace lpmac {
 
 // A new, empty folder in `parent`, removed with this object.
-class ScratchFolder {
+class ScratchFolder : public Temporary {
  public:
   explicit ScratchFolder(
       const std::filesystem::path& parent = std::filesystem::temp_directory_path());
-  ~ScratchFolder();
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-
-  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-
- private:
-  std::filesystem::path path_;
 };
 
 // The folder that `fill` made for `key`, which must hold everything that the result depends on.

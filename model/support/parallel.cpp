@@ -7,6 +7,10 @@
 #include <algorithm>
 #include <utility>
 
+#ifdef __SANITIZE_THREAD__
+#include <future>
+#endif
+
 namespace lpmac {
 namespace {
 
@@ -40,6 +44,17 @@ void parallel_for(std::size_t count, const std::function<void(std::size_t)>& tas
     task(index);
   };
   if (count == 1) return run(0);
+#ifdef __SANITIZE_THREAD__
+  // ThreadSanitizer cannot see how the prebuilt TBB orders its threads, so it gets plain ones.
+  if (thread_limit() > 1) {
+    const auto every_other = [&](std::size_t first) {
+      for (std::size_t index = first; index < count; index += 2) run(index);
+    };
+    auto odd = std::async(std::launch::async, every_other, 1);
+    every_other(0);
+    return odd.get();
+  }
+#endif
   // With the default context, an exception in an outer loop would end this one early and silently.
   tbb::task_group_context context(tbb::task_group_context::isolated);
   // Isolated, so that a waiting thread takes no outer task while its caller holds a lock.

@@ -8,6 +8,7 @@
 #include <iterator>
 
 #include "lpmac/support/error.hpp"
+#include "lpmac/support/interrupt.hpp"
 
 namespace lpmac {
 
@@ -19,12 +20,14 @@ ProgramResult run_program(const std::vector<std::string>& command, std::string_v
   if (program.empty()) {
     throw ToolError("{} is not on PATH; install it (on Debian: apt install {})", name, package);
   }
+  halt_if_interrupted();
   bp::ipstream output;
   bp::child child(std::filesystem::absolute(program).string(),
                   bp::args(std::vector(command.begin() + 1, command.end())),
                   bp::start_dir(folder.string()), (bp::std_in < bp::null),
                   ((bp::std_out & bp::std_err) > output));
   std::string text(std::istreambuf_iterator<char>(output), {});
+  halt_if_interrupted();
   child.wait();
   return {child.exit_code(), std::move(text)};
 }

@@ -4,6 +4,7 @@
 
 #include <cctype>
 #include <charconv>
+#include <map>
 #include <numeric>
 
 #include "lpmac/support/error.hpp"
@@ -24,12 +25,15 @@ std::size_t edit_distance(std::string_view x, std::string_view y) {
   return row.back();
 }
 
+// Cut short, since comparing takes quadratic time.
+std::string comparable(std::string_view name) { return lower(name.substr(0, 200)); }
+
 // The valid name that `name` is most likely a slip for, or nothing.
 std::string nearest(const std::string& name, const std::vector<std::string>& valid) {
   std::string best;
   std::size_t best_cost = name.size() / 3 + 2;
   for (const std::string& candidate : valid) {
-    const std::string known = lower(candidate);
+    const std::string known = comparable(candidate);
     // A name without its table ("lanes") or its ending ("h100") counts as two slips.
     const bool part = name.size() > 2 && (known.ends_with(name) || known.starts_with(name));
     const std::size_t cost = std::min(edit_distance(name, known), part ? 2 : best_cost);
@@ -44,7 +48,7 @@ std::string nearest(const std::string& name, const std::vector<std::string>& val
 template <class T, class... Style>
 bool parse_whole(std::string_view text, T& value, Style... style) {
   text = trim(text);
-  if (text.starts_with('+')) text.remove_prefix(1);
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   const auto result = std::from_chars(text.data(), text.data() + text.size(), value, style...);
   return result.ec == std::errc() && result.ptr == text.data() + text.size();
 }
@@ -81,10 +85,11 @@ std::vector<std::string> split(std::string_view text, char separator) {
 
 std::int64_t parse_integer(std::string_view text, std::int64_t low, std::int64_t high) {
   std::int64_t value = 0;
-  if (!parse_whole(text, value) || value < low || value > high) {
-    throw InputError("'{}' is not a whole number from {} to {}", text, low, high);
-  }
-  return value;
+  const bool whole = parse_whole(text, value);
+  if (whole && value >= low && value <= high) return value;
+  const bool digits = !text.empty() && text.find_first_not_of("0123456789") == text.npos;
+  throw InputError("'{}' is {}not a whole number from {} to {}", text,
+                   (whole ? value > high : digits) ? "past the limit: it is " : "", low, high);
 }
 
 double parse_real(std::string_view text) {
@@ -99,18 +104,33 @@ double parse_real(std::string_view text) {
   throw InputError("'{}' is not a number that float64 holds", text);
 }
 
+std::string short_list(std::vector<std::string> names) {
+  constexpr std::size_t most_listed = 20;
+  if (const std::size_t count = names.size(); count > most_listed) {
+    names.resize(most_listed);
+    names.push_back(fmt::format("and {} more", count - most_listed));
+  }
+  return join(names, ", ");
+}
+
+std::vector<std::string> by_likeness(std::string_view name, std::vector<std::string> names) {
+  const std::string wanted = comparable(name);
+  std::multimap<std::size_t, std::string> ranked;
+  for (std::string& candidate : names) {
+    const std::string known = comparable(candidate);
+    const bool part = known.find(wanted) != std::string::npos;
+    ranked.emplace(part ? 0 : edit_distance(wanted, known), std::move(candidate));
+  }
+  names.clear();
+  for (auto& row : ranked) names.push_back(std::move(row.second));
+  return names;
+}
+
 void reject_name(std::string_view what, std::string_view name,
                  const std::vector<std::string>& valid) {
-  constexpr std::size_t most_listed = 20;
-  constexpr std::size_t longest_compared = 200;
-  const std::string guess = nearest(lower(name.substr(0, longest_compared)), valid);
+  const std::string guess = nearest(comparable(name), valid);
   if (!guess.empty()) throw InputError("unknown {} '{}'; did you mean '{}'?", what, name, guess);
-  std::vector<std::string> listed = valid;
-  if (listed.size() > most_listed) {
-    listed.resize(most_listed);
-    listed.push_back(fmt::format("and {} more", valid.size() - most_listed));
-  }
-  throw InputError("unknown {} '{}'; choose from: {}", what, name, join(listed, ", "));
+  throw InputError("unknown {} '{}'; choose from: {}", what, name, short_list(valid));
 }
 
 }  // namespace lpmac

@@ -21,6 +21,12 @@ std::vector<std::string> split(std::string_view text, char separator);
 std::int64_t parse_integer(std::string_view text, std::int64_t low, std::int64_t high);
 double parse_real(std::string_view text);
 
+// The first few names, and how many more there are.
+std::string short_list(std::vector<std::string> names);
+
+// Those that are most like `name` first.
+std::vector<std::string> by_likeness(std::string_view name, std::vector<std::string> names);
+
 // Throws InputError: "unknown <what> '<name>'", with the nearest valid name or a list of them.
 [[noreturn]] void reject_name(std::string_view what, std::string_view name,
                               const std::vector<std::string>& valid);

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "lpmac/support/memory.hpp"
 #include "lpmac/support/parallel.hpp"
 #include "lpmac/support/portable_math.hpp"
 #include "lpmac/support/random.hpp"
@@ -53,6 +54,11 @@ void amplify_channels(std::span<float> line, std::uint64_t seed) {
   }
 }
 
+void require_memory_for_lines(std::size_t lines, std::size_t k) {
+  require_memory(static_cast<double>(lines) * static_cast<double>(sizeof(float) * k + sizeof lines),
+                 "generating the operand", "use a smaller size");
+}
+
 }  // namespace
 
 const Names<Distribution>& distribution_names() {
@@ -66,6 +72,7 @@ const Names<Distribution>& distribution_names() {
 
 Tensor generate(const DataSpec& data, Side side, std::span<const std::size_t> lines,
                 std::size_t k) {
+  require_memory_for_lines(lines.size(), k);
   Matrix<float> values(lines.size(), k);
   const std::uint64_t key = mix(mix(0, data.seed), static_cast<std::uint64_t>(side));
   auto* fill = data.distribution == Distribution::uniform ? fill_uniform : fill_normal;
@@ -82,6 +89,7 @@ Tensor generate(const DataSpec& data, Side side, std::span<const std::size_t> li
 }
 
 Tensor generate(const DataSpec& data, Side side, std::size_t lines, std::size_t k) {
+  require_memory_for_lines(lines, k);
   std::vector<std::size_t> all(lines);
   std::iota(all.begin(), all.end(), 0);
   return generate(data, side, all, k);

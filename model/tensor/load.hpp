@@ -1,4 +1,5 @@
-// Tensors as users name them: `file.npy`, `file.npy:FORMAT` or `file.safetensors:name`.
+// Tensors as users name them: `file.npy`, `file.safetensors:name` and the others of
+// docs/tensors.md.
 #pragma once
 
 #include <optional>
@@ -20,6 +21,9 @@ struct GivenOperand {
 };
 
 Tensor load_tensor(std::string_view reference);
+
+// With their names: the one tensor that is named, or else all that the file or checkpoint holds.
+std::vector<std::pair<std::string, Tensor>> load_tensors(std::string_view reference);
 
 // Also takes what a checkpoint keeps beside the tensor NAME: NAME_scale_inv or NAME_scale,
 // NAME_scale_2 and NAME_zero_point.

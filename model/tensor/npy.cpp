@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cstring>
 #include <ostream>
-#include <regex>
 
 #include "lpmac/formats/number.hpp"
 #include "lpmac/support/error.hpp"
@@ -15,28 +14,44 @@ namespace lpmac {
 namespace {
 
 constexpr std::string_view npy_magic = "\x93NUMPY";
-constexpr std::size_t max_npy_header = 4096;
+constexpr std::size_t max_npy_header = 10'000;  // NumPy's own limit
 
-// The first group of `pattern`, matched after the dictionary key `name`.
-std::string header_field(const std::string& header, std::string_view name,
-                         std::string_view pattern) {
-  std::smatch match;
-  if (!std::regex_search(header, match,
-                         std::regex(fmt::format(R"(['"]{}['"]\s*:\s*{})", name, pattern)))) {
-    throw InputError("the header has no plain '{}'; save an array of numbers with numpy.save",
-                     name);
-  }
-  return match[1];
+// What follows `name` in the header, which is a Python dictionary.
+std::string_view header_value(std::string_view header, std::string_view name) {
+  const std::size_t colon = header.find(':', header.find(name));
+  if (colon == std::string_view::npos) throw InputError("its header has no '{}'", name);
+  return trim(header.substr(colon + 1));
 }
 
-Storage npy_storage(const std::string& descr, const std::optional<Format>& raw_format) {
-  std::smatch parts;
-  if (!std::regex_match(descr, parts, std::regex("([<>|=]?)([fiubV])([1248])"))) {
-    throw InputError("the dtype '{}' is not supported; save real numbers", descr);
+// The text between the quotes or brackets with which `value` begins.
+std::string_view enclosed(std::string_view value, std::string_view opens, std::string_view closes) {
+  const std::size_t end = value.find_first_of(closes, 1);
+  if (value.find_first_of(opens) != 0 || end == std::string_view::npos) {
+    throw InputError("it is no plain array of numbers; save one with numpy.save");
   }
-  const char kind = parts[2].str().front();
-  const int bits = 8 * std::stoi(parts[3]);
-  const auto storage = [&](const Format& format) { return Storage{format, bits, parts[1] == ">"}; };
+  return value.substr(1, end - 1);
+}
+
+Shape npy_shape(std::string_view header) {
+  Shape shape;
+  for (std::string size : split(enclosed(header_value(header, "shape"), "(", ")"), ',')) {
+    if (size.ends_with('L')) size.pop_back();  // from Python 2
+    if (!size.empty()) shape.push_back(parse_integer(size, 0, INT64_MAX));
+  }
+  return shape;
+}
+
+Storage npy_storage(std::string_view descr, const std::optional<Format>& raw_format) {
+  const std::string_view type = descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0);
+  if (type.starts_with('O')) {
+    throw InputError("it is an object array, which only pickle reads; save an array of numbers");
+  }
+  if (type.size() != 2 || type.find_first_of("fiubV") != 0 || type.find_first_of("1248") != 1) {
+    throw InputError("the dtype '{}' is not supported; save real numbers of up to 64 bits", descr);
+  }
+  const char kind = type[0];
+  const int bits = 8 * (type[1] - '0');
+  const auto storage = [&](const Format& format) { return Storage{format, bits, descr[0] == '>'}; };
   if (raw_format) {
     if (round_up(raw_format->bits, 8) != static_cast<std::size_t>(bits)) {
       throw InputError("elements of dtype '{}' cannot be {} codes", descr,
@@ -56,6 +71,8 @@ Storage npy_storage(const std::string& descr, const std::optional<Format>& raw_f
       fmt::format("{}int{}", kind == 'i' ? "" : "u", std::min(bits, max_integer_bits))));
 }
 
+}  // namespace
+
 Tensor parse_npy(const SharedBytes& file, const std::optional<Format>& raw_format) {
   const std::string_view bytes = file.bytes;
   if (!npy_magic.starts_with(bytes.substr(0, npy_magic.size()))) {
@@ -69,25 +86,24 @@ Tensor parse_npy(const SharedBytes& file, const std::optional<Format>& raw_forma
   const std::size_t start = length_offset + (version == 1 ? 2 : 4);
   std::uint32_t length = 0;
   std::memcpy(&length, bytes.data() + length_offset, start - length_offset);
-  if (length > bytes.size() - start) throw InputError("truncated within its header");
   if (length > max_npy_header) {
     throw InputError("its header is past the limit of {} bytes", max_npy_header);
   }
+  if (length > bytes.size() - start) throw InputError("truncated within its header");
 
-  const std::string header(bytes.substr(start, length));
-  Shape shape;
-  for (const std::string& size : split(header_field(header, "shape", R"(\(([^)]*)\))"), ',')) {
-    if (!size.empty()) shape.push_back(parse_integer(size, 0, INT64_MAX));
+  const std::string_view header = bytes.substr(start, length);
+  const Storage storage =
+      npy_storage(enclosed(header_value(header, "descr"), "'\"", "'\""), raw_format);
+  const std::string_view order = header_value(header, "fortran_order");
+  const bool fortran = order.starts_with("True");
+  if (!fortran && !order.starts_with("False")) {
+    throw InputError("its fortran_order is neither True nor False");
   }
-  const bool fortran = header_field(header, "fortran_order", "(True|False)") == "True";
+  Shape shape = npy_shape(header);
   if (fortran) std::reverse(shape.begin(), shape.end());
-  const Tensor tensor({bytes.substr(start + length), file.owner},
-                      npy_storage(header_field(header, "descr", R"(['"]([^'"]*))"), raw_format),
-                      shape);
+  const Tensor tensor({bytes.substr(start + length), file.owner}, storage, shape);
   return fortran ? tensor.transposed() : tensor;
 }
-
-}  // namespace
 
 Tensor read_npy(const std::filesystem::path& path, const std::optional<Format>& raw_format) {
   const SharedBytes file = map_file(path);

@@ -10,6 +10,7 @@ namespace lpmac {
 
 // NumPy saves most one-byte floats without their type; `raw_format` says what such bytes are.
 Tensor read_npy(const std::filesystem::path& path, const std::optional<Format>& raw_format = {});
+Tensor parse_npy(const SharedBytes& file, const std::optional<Format>& raw_format = {});
 
 // Writes float32, and returns how many values had to be rounded for that.
 std::size_t write_npy(const std::filesystem::path& path, const Shape& shape,

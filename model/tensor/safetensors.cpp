@@ -41,6 +41,16 @@ Storage safetensors_storage(const std::string& dtype) {
   return {parse_format(row->second.first), row->second.second};
 }
 
+// A list or an object takes a hundred times the memory of the character that opens it.
+nlohmann::json parse_bounded(std::string_view text) {
+  constexpr std::ptrdiff_t most_tensors = 1'000'000;
+  const auto opens = [](char c) { return c == '{' || c == '['; };
+  if (std::count_if(text.begin(), text.end(), opens) > 3 * most_tensors + 2) {
+    throw InputError("its header is past the limit of {} tensors", most_tensors);
+  }
+  return nlohmann::json::parse(text);
+}
+
 Shape whole_numbers(const nlohmann::json& list) {
   const auto whole = [](const nlohmann::json& number) { return number.is_number_unsigned(); };
   if (!std::all_of(list.begin(), list.end(), whole)) {
@@ -59,8 +69,11 @@ void append_words(std::string& bytes, const std::vector<double>& values) {
 
 }  // namespace
 
-Safetensors::Safetensors(const std::filesystem::path& path) : path_(path), file_(map_file(path)) {
-  at_place(path.string(), [&] {
+Safetensors::Safetensors(const std::filesystem::path& path) : Safetensors(path, open_file(path)) {}
+
+Safetensors::Safetensors(std::filesystem::path path, ByteSource file)
+    : path_(std::move(path)), file_(std::move(file)) {
+  at_place(path_.string(), [&] {
     try {
       read_header();
     } catch (const nlohmann::json::exception& error) {
@@ -71,17 +84,20 @@ Safetensors::Safetensors(const std::filesystem::path& path) : path_(path), file_
 
 void Safetensors::read_header() {
   std::uint64_t length = 0;
-  if (file_.bytes.size() <= sizeof length) throw InputError("truncated before its header");
-  std::memcpy(&length, file_.bytes.data(), sizeof length);
-  const std::string_view rest = file_.bytes.substr(sizeof length);
-  if (!rest.starts_with('{')) throw InputError("not a safetensors file");
+  if (file_.size <= sizeof length) throw InputError("truncated before its header");
+  const SharedBytes start = file_.read({0, sizeof length + 1});
+  if (start.bytes.starts_with("version h")) {
+    throw InputError("this is a Git LFS pointer; fetch the file with git lfs pull");
+  }
+  if (!start.bytes.ends_with('{')) throw InputError("not a safetensors file");
+  std::memcpy(&length, start.bytes.data(), sizeof length);
   if (length > max_safetensors_header) {
     throw InputError("its header is past the limit of {} bytes", max_safetensors_header);
   }
-  if (length > rest.size()) throw InputError("truncated within its header");
+  if (length > file_.size - sizeof length) throw InputError("truncated within its header");
 
-  const std::string_view data = rest.substr(length);
-  const auto header = nlohmann::json::parse(rest.substr(0, length));
+  const Range data{sizeof length + length, file_.size};
+  const nlohmann::json header = parse_bounded(file_.read({sizeof length, data.begin}).bytes);
   for (const auto& item : header.items()) {
     if (item.key() == metadata_key) {
       if (!item.value().is_null()) metadata_ = item.value().get<Metadata>();
@@ -95,8 +111,9 @@ void Safetensors::read_header() {
       throw InputError("truncated: tensor '{}' ends at byte {} of the data, and there are {}",
                        item.key(), offsets[1], data.size());
     }
-    entries_[item.key()] = {item.value().at("dtype"), whole_numbers(item.value().at("shape")),
-                            data.substr(offsets[0], offsets[1] - offsets[0])};
+    entries_[item.key()] = {item.value().at("dtype"),
+                            whole_numbers(item.value().at("shape")),
+                            {data.begin + offsets[0], data.begin + offsets[1]}};
   }
 }
 
@@ -110,8 +127,16 @@ Tensor Safetensors::tensor(const std::string& name) const {
   if (!contains(name)) at_place(path_.string(), [&] { reject_name("tensor", name, names()); });
   const Entry& entry = entries_.at(name);
   return at_place(fmt::format("{}:{}", path_.string(), name), [&] {
-    return Tensor({entry.bytes, file_.owner}, safetensors_storage(entry.dtype), entry.shape);
+    return Tensor(file_.read(entry.bytes), safetensors_storage(entry.dtype), entry.shape);
   });
+}
+
+Metadata parse_shard_index(std::string_view text) {
+  try {
+    return parse_bounded(text).at("weight_map").get<Metadata>();
+  } catch (const nlohmann::json::exception& error) {
+    throw InputError("not the index of a checkpoint, with a weight_map ({})", error.what());
+  }
 }
 
 void write_safetensors(const std::filesystem::path& path, const std::vector<NamedValues>& tensors,

@@ -1,4 +1,4 @@
-// safetensors files.
+// safetensors files, and the index of a checkpoint that has several.
 #pragma once
 
 #include <filesystem>
@@ -12,10 +12,11 @@ namespace lpmac {
 
 using Metadata = std::map<std::string, std::string>;
 
-// A mapped file. A tensor's bytes are read only when its values are.
+// A tensor's bytes are read only when its values are, so the file may be larger than memory.
 class Safetensors {
  public:
   explicit Safetensors(const std::filesystem::path& path);
+  Safetensors(std::filesystem::path path, ByteSource file);
 
   [[nodiscard]] const Metadata& metadata() const { return metadata_; }
   [[nodiscard]] std::vector<std::string> names() const;
@@ -26,16 +27,19 @@ class Safetensors {
   struct Entry {
     std::string dtype;
     Shape shape;
-    std::string_view bytes;
+    Range bytes;  // in the file
   };
 
   void read_header();
 
   std::filesystem::path path_;
-  SharedBytes file_;
+  ByteSource file_;
   Metadata metadata_;
   std::map<std::string, Entry> entries_;
 };
+
+// From the text of a model.safetensors.index.json: the file that holds each tensor.
+Metadata parse_shard_index(std::string_view text);
 
 struct NamedValues {
   std::string name;

@@ -9,6 +9,7 @@
 
 #include "lpmac/formats/code.hpp"
 #include "lpmac/support/error.hpp"
+#include "lpmac/support/memory.hpp"
 #include "lpmac/support/parallel.hpp"
 
 namespace lpmac {
@@ -17,6 +18,8 @@ namespace {
 static_assert(std::endian::native == std::endian::little);
 
 constexpr std::size_t max_elements = std::size_t{1} << 48;
+constexpr std::size_t max_empty_extent = std::size_t{1} << 24;
+constexpr std::size_t max_axes = 64;  // NumPy's own limit
 constexpr int widest_table = 8;
 
 template <class T>
@@ -50,6 +53,8 @@ std::string shape_text(const Shape& shape) {
 
 Tensor::Tensor(SharedBytes data, Storage storage, Shape shape)
     : data_(std::move(data)), storage_(storage), shape_(std::move(shape)), strides_(shape_.size()) {
+  if (shape_.size() > max_axes)
+    throw InputError("its shape is past the limit of {} axes", max_axes);
   std::size_t count = 1;
   for (std::size_t axis = shape_.size(); axis-- > 0;) {
     strides_[axis] = count;
@@ -57,6 +62,11 @@ Tensor::Tensor(SharedBytes data, Storage storage, Shape shape)
       throw InputError("the shape {} is past the limit of 2^48 elements", shape_text(shape_));
     }
     count *= std::max<std::size_t>(shape_[axis], 1);
+  }
+  // Nothing in the file bounds an empty tensor's other axes, and callers loop over them.
+  if (size() == 0 && count > max_empty_extent) {
+    throw InputError("the empty shape {} is past the limit of 2^24 for its other axes",
+                     shape_text(shape_));
   }
   const std::size_t needed = ceil_div(size() * storage_.bits, 8);
   if (data_.bytes.size() != needed) {
@@ -121,8 +131,24 @@ Tensor Tensor::broadcast(std::size_t rows, std::size_t cols) const {
   return result;
 }
 
+Tensor Tensor::matrix(std::size_t index) const {
+  if (shape_.size() < 3) return *this;
+  Tensor result = *this;
+  result.shape_.assign(shape_.end() - 2, shape_.end());
+  result.strides_.assign(strides_.end() - 2, strides_.end());
+  if (size() != 0) result.origin_ = row_offset(index * result.shape_[0]);
+  return result;
+}
+
+Tensor Tensor::nibbles(const Format& format) const {
+  if (shape_.empty() || strides_.back() != 1) throw InputError("packed codes must be in C order");
+  Shape shape = shape_;
+  shape.back() *= 2;
+  return {data_, {format, 4}, shape};
+}
+
 std::size_t Tensor::row_offset(std::size_t row) const {
-  std::size_t offset = 0;
+  std::size_t offset = origin_;
   for (std::size_t back = 2; back <= shape_.size(); ++back) {
     const std::size_t axis = shape_.size() - back;
     offset += row % shape_[axis] * strides_[axis];
@@ -150,7 +176,10 @@ double Tensor::at(std::size_t row, std::size_t col) const {
 
 template <class T>
 Matrix<T> Tensor::read(Range rows, Range cols) const {
+  require_memory(sizeof(T) * static_cast<double>(rows.size()) * static_cast<double>(cols.size()),
+                 "reading the tensor", "use a part of it");
   Matrix<T> result(rows, cols);
+  if (result.empty()) return result;
   const std::size_t stride = shape_.empty() ? 0 : strides_.back();
   // Short runs keep a transposed view's cache lines alive from one row to the next.
   const std::size_t run = stride > 1 ? 64 : std::max<std::size_t>(cols.size(), 1);

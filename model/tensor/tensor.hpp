@@ -45,6 +45,11 @@ class Tensor {
   // A scalar, vector or matrix stretched to rows × cols by NumPy's rules, or InputError.
   [[nodiscard]] Tensor broadcast(std::size_t rows, std::size_t cols) const;
 
+  // One of the matrices that the last two axes hold; the leading axes count them in C order.
+  [[nodiscard]] Tensor matrix(std::size_t index) const;
+  // A row-major tensor of bytes as twice as many 4-bit codes along its last axis.
+  [[nodiscard]] Tensor nibbles(const Format& format) const;
+
   [[nodiscard]] double at(std::size_t row, std::size_t col) const;
 
   // A block's values. Reading as float is exact if fp32 holds format(), and rounds otherwise.
@@ -64,6 +69,7 @@ class Tensor {
   Storage storage_;
   Shape shape_;
   Shape strides_;                                     // in elements
+  std::size_t origin_ = 0;                            // the offset of the first element
   std::shared_ptr<const std::vector<double>> table_;  // the value of each code of a narrow format
 };
 

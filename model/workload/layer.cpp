@@ -1,3 +1,5 @@
+#include <boost/algorithm/string/replace.hpp>
+
 #include "lpmac/support/error.hpp"
 #include "lpmac/workload/workload.hpp"
 
@@ -6,45 +8,63 @@ namespace {
 
 constexpr std::size_t largest_size = INT32_MAX;
 
-// The number of matrices in a tensor.
-std::size_t matrix_count(const Tensor& tensor) {
+constexpr std::size_t largest_given_batch = 1'000'000;
+
+// The axes in front of a tensor's matrices, without the leading ones of size 1.
+Shape batch_axes(const Tensor& tensor) {
   const Shape& shape = tensor.shape();
-  if (shape.size() < 3) return 1;
-  return tensor.rows() / std::max<std::size_t>(shape[shape.size() - 2], 1);
+  if (shape.size() < 3) return {};
+  const auto end = shape.end() - 2;
+  return {std::find_if(shape.begin(), end, [](std::size_t size) { return size != 1; }), end};
 }
 
 // One matrix of a batch. A tensor with a single matrix serves the whole batch.
-Tensor batch_item(const Tensor& tensor, std::size_t item, std::size_t batch) {
-  if (tensor.shape().size() < 3) return tensor;
-  const std::size_t count = matrix_count(tensor);
-  if (count != 1 && count != batch) {
-    throw InputError("the shape {} has {} matrices, but the batch of B has {}",
-                     shape_text(tensor.shape()), count, batch);
+Tensor batch_item(const Tensor& tensor, std::size_t item, const Shape& batch) {
+  const Shape own = batch_axes(tensor);
+  if (!own.empty() && own != batch) {
+    throw InputError("the shape {} does not fit the batch of B, {}", shape_text(tensor.shape()),
+                     shape_text(batch));
   }
-  const Range rows = Range{0, tensor.rows()}.piece(item % count, tensor.rows() / count);
-  const Range cols{0, tensor.cols()};
-  return fp32.holds(tensor.format()) ? Tensor(tensor.read<float>(rows, cols))
-                                     : Tensor(tensor.read<double>(rows, cols));
+  return tensor.matrix(own.empty() ? 0 : item);
 }
 
-GivenOperand batch_item(GivenOperand operand, std::size_t item, std::size_t batch) {
+GivenOperand batch_item(GivenOperand operand, std::size_t item, const Shape& batch) {
   operand.values = batch_item(operand.values, item, batch);
   if (operand.scales) operand.scales = batch_item(*operand.scales, item, batch);
   if (operand.zero_points) operand.zero_points = batch_item(*operand.zero_points, item, batch);
   return operand;
 }
 
+// A vector as a column, as in NumPy's matmul.
+GivenOperand as_column(GivenOperand b) {
+  const auto turn = [](Tensor& vector) {
+    vector = vector.broadcast(1, vector.cols()).transposed();
+  };
+  turn(b.values);
+  if (b.scales) turn(*b.scales);
+  if (b.zero_points) turn(*b.zero_points);
+  return b;
+}
+
 LayerTensors fit_together(GivenOperand a, GivenOperand b, std::optional<Tensor> c,
                           bool transpose_b) {
-  if (transpose_b) b = b.transposed();
+  const bool vector = b.values.shape().size() == 1;
+  if (vector || transpose_b) b = vector ? as_column(b) : b.transposed();
+  const std::size_t m = a.values.rows();
+  const std::size_t n = b.values.cols();
   if (a.values.cols() != b.values.rows()) {
     throw InputError("A is {} and B is {}, but A's columns must equal B's rows{}",
                      shape_text(a.values.shape()), shape_text(b.values.shape()),
-                     a.values.cols() != b.values.cols() ? ""
-                     : transpose_b                      ? "; it fits without --transpose-b"
-                                                        : "; it fits with --transpose-b");
+                     vector || a.values.cols() != n ? ""
+                     : transpose_b                  ? "; it fits without --transpose-b"
+                                                    : "; it fits with --transpose-b");
   }
-  if (c) c = at_place("C", [&] { return c->broadcast(a.values.rows(), b.values.cols()); });
+  if (!c) return {std::move(a), std::move(b)};
+  if (vector && c->shape() == Shape{m}) c = as_column({*c}).values;
+  // A C with A's leading axes already has a row for each of A's.
+  Shape full = a.values.shape();
+  if (!full.empty()) full.back() = n;
+  if (full.size() < 3 || c->shape() != full) c = at_place("C", [&] { return c->broadcast(m, n); });
   return {std::move(a), std::move(b), std::move(c)};
 }
 
@@ -54,16 +74,25 @@ void validate(const Layer& layer) {
   double macs = 1;
   for (const std::size_t size : {layer.m, layer.n, layer.k, layer.batch, layer.repeat}) {
     if (size == 0 || size > largest_size) {
-      throw InputError("M, N, K, batch and repeat must be from 1 to {}, but are {}, {}, {}, {}, {}",
-                       largest_size, layer.m, layer.n, layer.k, layer.batch, layer.repeat);
+      throw InputError(
+          "M, N, K, batch and repeat must be from 1 to the limit of {}, but are {}, {}, {}, {}, {}",
+          largest_size, layer.m, layer.n, layer.k, layer.batch, layer.repeat);
     }
     macs *= static_cast<double>(size);
   }
   if (macs > 0x1p56) throw InputError("{:.3g} MACs are past the limit of 2^56 for a layer", macs);
 }
 
+Shape Layer::d_shape() const {
+  Shape shape = leading_axes.empty() && batch > 1 ? Shape{batch} : leading_axes;
+  std::size_t rows = batch * m;
+  for (const std::size_t size : shape) rows /= size;
+  shape.insert(shape.end(), {rows, n});
+  return shape;
+}
+
 Layer gemm_layer(std::string_view size) {
-  const std::vector<std::string> parts = split(lower(size), 'x');
+  const std::vector<std::string> parts = split(boost::replace_all_copy(lower(size), "×", "x"), 'x');
   if (parts.size() != 3) throw InputError("'{}' is not MxNxK, such as 512x512x4096", size);
   const auto part = [&](std::size_t i) {
     return static_cast<std::size_t>(parse_integer(parts[i], 1, largest_size));
@@ -75,17 +104,27 @@ Layer gemm_layer(std::string_view size) {
 
 Layer tensor_layer(std::string name, GivenOperand a, GivenOperand b, const std::optional<Tensor>& c,
                    bool transpose_b) {
-  Layer layer{std::move(name)};
-  if (b.values.shape().size() < 3 || b.values.size() == 0) {
-    layer.tensors.push_back(fit_together(std::move(a), std::move(b), c, transpose_b));
-  } else {
-    layer.batch = matrix_count(b.values);
-    for (std::size_t item = 0; item < layer.batch; ++item) {
-      layer.tensors.push_back(fit_together(
-          batch_item(a, item, layer.batch), batch_item(b, item, layer.batch),
-          c ? std::optional(batch_item(*c, item, layer.batch)) : std::nullopt, transpose_b));
-    }
+  for (const auto& operand : {std::pair("A", &a.values), std::pair("B", &b.values)}) {
+    if (operand.second->size() != 0) continue;
+    throw InputError("{} is empty ({}), so there is no product to run", operand.first,
+                     shape_text(operand.second->shape()));
   }
+  Layer layer{std::move(name)};
+  const Shape batch = batch_axes(b.values);
+  for (const std::size_t size : batch) layer.batch *= size;
+  if (layer.batch > largest_given_batch) {
+    throw InputError("B has {} matrices, past the limit of {} for a batch of given tensors",
+                     layer.batch, largest_given_batch);
+  }
+  for (std::size_t item = 0; item < layer.batch; ++item) {
+    const auto own = [&](const auto& whole) {
+      return batch.empty() ? whole : batch_item(whole, item, batch);
+    };
+    layer.tensors.push_back(fit_together(own(a), batch_item(b, item, batch),
+                                         c ? std::optional(own(*c)) : std::nullopt, transpose_b));
+  }
+  const Shape& stacked = (batch.empty() && a.values.shape().size() > 2 ? a : b).values.shape();
+  if (stacked.size() > 2) layer.leading_axes.assign(stacked.begin(), stacked.end() - 2);
   const LayerTensors& first = layer.tensors.front();
   layer.m = first.a.values.rows();
   layer.n = first.b.values.cols();

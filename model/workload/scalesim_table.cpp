@@ -26,6 +26,16 @@ std::ptrdiff_t numeric_cells(const Cells& cells) {
   return std::count_if(cells.begin(), cells.end(), is_numeric);
 }
 
+// Three or more suggest a layer's sizes.
+int digit_runs(const std::string& text) {
+  int runs = 0;
+  for (std::size_t at = 0; (at = text.find_first_of("0123456789", at)) != std::string::npos;
+       ++runs) {
+    at = text.find_first_not_of("0123456789", at);
+  }
+  return runs;
+}
+
 // Without the empty cells at the end.
 Cells split_cells(const std::string& line, char separator) {
   const boost::escaped_list_separator<char> rule("", std::string(1, separator), "\"");
@@ -37,11 +47,28 @@ Cells split_cells(const std::string& line, char separator) {
   return cells;
 }
 
-// Splits at the separator that gives the most cells, since real tables even mix them. Empty for a
-// blank row or a comment.
+// The row that begins at lines[next], or nothing for a blank row or a comment. A spreadsheet quotes
+// a cell that has line breaks. An odd quote within a cell is only text, and must not hide the rest.
+std::string take_row(const std::vector<std::string>& lines, std::size_t& next) {
+  constexpr std::size_t most_breaks = 8;
+  std::string row = lines[next++];
+  const std::size_t start = row.find_first_not_of(" \t,;\"");
+  if (start == std::string::npos || row[start] == '#') return {};
+  const auto open = [&] { return std::count(row.begin(), row.end(), '"') % 2 != 0; };
+  if (!open()) return row;
+  const std::size_t quote = row.rfind('"');
+  if (quote != 0 && row.find_first_of(",;\t", quote - 1) != quote - 1) return row.erase(quote, 1);
+  for (std::size_t breaks = 0; open(); ++breaks) {
+    if (next == lines.size() || breaks == most_breaks || digit_runs(row.substr(quote)) >= 3) {
+      throw InputError("a quote is not closed");
+    }
+    row += ' ' + lines[next++];
+  }
+  return row;
+}
+
+// Splits at the separator that gives the most cells, since real tables even mix them.
 Cells row_cells(const std::string& line) {
-  const std::size_t start = line.find_first_not_of(" \t,;\"");
-  if (start == std::string::npos || line[start] == '#') return {};
   Cells best;
   for (const char separator : {',', ';', '\t', '|'}) {
     Cells cells = split_cells(line, separator);
@@ -147,7 +174,11 @@ class TableReader {
       if (!columns_) return;
     }
     if (!columns_) columns_ = columns_by_position({}, 0, numeric_cells(cells) + 1);
-    if (cells.size() <= columns_->name + 1 && columns_->name < columns_->sizes.front()) return;
+    if (cells.size() <= columns_->name + 1 && columns_->name < columns_->sizes.front()) {
+      if (digit_runs(cells.back()) >= 3)
+        notes_["a row of one cell is skipped as a title"].push_back(line);
+      return;
+    }
     if (!has_sizes && repeats_header(cells)) return;
     if (!work_.layers.empty() && lower(name_in(cells)) == "total") {
       notes_["a row named Total is no layer and is skipped"].push_back(line);
@@ -157,6 +188,9 @@ class TableReader {
       notes_["the headings are out of order, but a convolution's columns go by position: name, " +
              join(convolution_columns, ", ")]
           .push_back(line);
+    }
+    if (work_.layers.size() == max_layers) {
+      throw InputError("the table is past the limit of {} layers", max_layers);
     }
     work_.layers.push_back(read_layer(cells));
     note_other_columns(cells, line);
@@ -248,12 +282,13 @@ class TableReader {
 
 Workload parse_scalesim_table(std::string_view text, const std::string& source) {
   TableReader reader(source);
-  std::size_t number = 0;
-  for (const std::string& line : at_place(source, [&] { return text_lines(text); })) {
-    ++number;
-    const Cells cells = row_cells(line);
-    if (cells.empty()) continue;
-    at_place(fmt::format("{}:{}", source, number), [&] { reader.read_row(cells, number); });
+  const std::vector<std::string> lines = at_place(source, [&] { return text_lines(text); });
+  for (std::size_t next = 0; next < lines.size();) {
+    const std::size_t number = next + 1;
+    at_place(fmt::format("{}:{}", source, number), [&] {
+      const Cells cells = row_cells(take_row(lines, next));
+      if (!cells.empty()) reader.read_row(cells, number);
+    });
   }
   return reader.finish();
 }

@@ -18,6 +18,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int trace_version = 1;
+constexpr std::size_t most_override_pairs = 20'000'000;
 
 // The keys of one table of the file, without the table's name.
 class TraceTable {
@@ -178,6 +179,21 @@ Workload parse_trace(std::string_view text, const fs::path& path) {
     work.layers.push_back(trace_layer(layer.second, work.layers.size() + 1, path.parent_path()));
   }
   if (work.layers.empty()) throw InputError("{}: the trace has no [[layer]]", path.string());
+  if (work.layers.size() > max_layers) {
+    throw InputError("{}: the trace is past the limit of {} layers", path.string(), max_layers);
+  }
+  std::size_t pairs = 0;
+  for (const auto& entry : tables.overrides) {
+    for (const Setting& setting : entry.second.settings()) {
+      pairs +=
+          work.layers.size() * (1 + std::count(setting.value.begin(), setting.value.end(), ','));
+    }
+  }
+  if (pairs > most_override_pairs) {
+    throw InputError(
+        "{}: its layers times its overrides' patterns and keys are past the limit of {}",
+        path.string(), most_override_pairs);
+  }
   for (const auto& entry : tables.overrides) apply_override(entry.second, work);
   return work;
 }
@@ -193,9 +209,9 @@ Workload read_trace(std::string_view name_or_file, const fs::path& folder) {
       !fs::is_regular_file(path, ignored)) {
     reject_name("trace", name_or_file, trace_names());
   }
-  const SharedBytes file = map_file(path);
-  if (lower(path.extension().string()) == ".toml") return parse_trace(file.bytes, path);
-  Workload work = parse_scalesim_table(file.bytes, path.string());
+  const std::string text = read_text_file(path);
+  if (lower(path.extension().string()) == ".toml") return parse_trace(text, path);
+  Workload work = parse_scalesim_table(text, path.string());
   work.name = path.stem().string();
   return work;
 }

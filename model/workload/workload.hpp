@@ -31,9 +31,13 @@ struct Layer {
   std::size_t repeat = 1;  // how often the layer runs; it is computed once
   std::vector<LayerTensors> tensors = {};  // one for each product; none: the data is generated
   std::vector<Setting> overrides = {};     // of the design, for this layer alone
+  Shape leading_axes = {};                 // of the given tensors, in front of their matrices
 
+  [[nodiscard]] Shape d_shape() const;  // those axes or the batch, then rows and columns
   [[nodiscard]] std::uint64_t macs() const { return m * n * k * batch * repeat; }
 };
+
+inline constexpr std::size_t max_layers = 100'000;
 
 struct Workload {
   std::string name;
@@ -48,8 +52,8 @@ void validate(const Layer& layer);
 // From "MxNxK".
 Layer gemm_layer(std::string_view size);
 
-// Stretches C to M×N. If B has more than two axes, the leading ones are a batch. Throws InputError,
-// with the shapes, if they do not fit together.
+// Stretches C to M×N. If B has more than two axes, the leading ones are a batch; if it has one, it
+// is a column. Throws InputError, with the shapes, if they do not fit together.
 Layer tensor_layer(std::string name, GivenOperand a, GivenOperand b, const std::optional<Tensor>& c,
                    bool transpose_b);
 

@@ -49,6 +49,15 @@ TEST(ScaleSimTable, GemmTablesReadTheSameHoweverTheyAreSaved) {
   }
 }
 
+TEST(ScaleSimTable, NoRowIsLostToAQuote) {
+  EXPECT_EQ(layers_text(trace_from("t.csv", "L,M,N,K\n\"q\r\nk\",1,2,3\n5\" v,4,5,6\n")),
+            "q k 1x2x3*1, 5 v 4x5x6*1");
+  expect_refused_trace("t.csv", "L,M,N,K\n\"q,1,2,3\n\"v,4,5,6\n",
+                       "t.csv:2: a quote is not closed");
+  EXPECT_THAT(trace_from("t.csv", "L,M,N,K\nq,1,2,3\nv:4:5:6\n").warnings,
+              testing::ElementsAre(testing::HasSubstr("t.csv:3: a row of one cell")));
+}
+
 constexpr const char* convolution_header =
     "Layer, IFMAP Width, IFMAP Width, Filter Height, Filter Width, Channels, Num Filter, Strides";
 

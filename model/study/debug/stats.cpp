@@ -1,29 +1,13 @@
 #include "lpmac/study/debug/stats.hpp"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "lpmac/quant/recipes.hpp"
 #include "lpmac/support/error.hpp"
 #include "lpmac/tensor/load.hpp"
-#include "lpmac/tensor/safetensors.hpp"
 
 namespace lpmac::debug {
 namespace {
-
-bool is_checkpoint(const std::string& path) { return lower(path).ends_with(".safetensors"); }
-
-std::vector<std::string> checkpoint_files(const std::string& folder) {
-  std::vector<std::string> files;
-  std::error_code error;
-  for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
-    if (is_checkpoint(entry.path())) files.push_back(entry.path());
-  }
-  if (error) throw InputError("{}: {}", folder, error.message());
-  if (files.empty()) throw InputError("{} holds no .safetensors file", folder);
-  std::sort(files.begin(), files.end());
-  return files;
-}
 
 std::string zone_of(int exponent, const Format& format) {
   if (exponent > format.max_exponent()) return "overflow";
@@ -108,15 +92,8 @@ void add_loss_scales(Findings& findings, const Statistics& statistics, const For
 }  // namespace
 
 std::vector<NamedTensor> open_tensors(const std::string& reference) {
-  std::error_code ignored;
-  const bool folder = std::filesystem::is_directory(reference, ignored);
-  if (!folder && !is_checkpoint(reference)) return {{reference, load_tensor(reference)}};
   std::vector<NamedTensor> tensors;
-  for (const std::string& path : folder ? checkpoint_files(reference) : std::vector{reference}) {
-    const Safetensors file(path);
-    for (const std::string& name : file.names()) tensors.push_back({name, file.tensor(name)});
-  }
-  if (tensors.empty()) throw InputError("{} holds no tensor", reference);
+  for (const auto& named : load_tensors(reference)) tensors.push_back({named.first, named.second});
   return tensors;
 }
 
