@@ -3,6 +3,10 @@ include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
 install(TARGETS lpmac)
+install(FILES scripts/completion.bash RENAME lpmac
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+install(DIRECTORY docs examples configs traces DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
 
 foreach(layer IN ITEMS support formats arith tensor quant gemm design sim)
   set_target_properties(lpmac_${layer} PROPERTIES EXPORT_NAME ${layer})
@@ -18,3 +22,22 @@ write_basic_package_version_file(${PROJECT_BINARY_DIR}/lpmac-config-version.cmak
                                  COMPATIBILITY SameMinorVersion)
 install(FILES cmake/lpmac-config.cmake cmake/dependencies.cmake
               ${PROJECT_BINARY_DIR}/lpmac-config-version.cmake DESTINATION ${package_folder})
+
+# The .deb depends on what the build does: cosim runs Verilator and the compiler, and a project
+# that links the static libraries needs their dependencies' headers.
+file(READ scripts/packages.txt packages)
+string(REGEX MATCH "\\[build\\]([^[]*)" packages "${packages}")
+string(REGEX REPLACE "#[^\n]*" "" packages "${CMAKE_MATCH_1}")
+string(REGEX MATCHALL "[^ \n]+" packages "${packages}")
+list(REMOVE_ITEM packages cmake ninja-build libjs-chart.js)
+list(JOIN packages ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "yosys, opensta, qflow-tech-osu018")
+set(CPACK_DEBIAN_PACKAGE_SECTION electronics)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The lpmac project" CACHE STRING "The Maintainer field of the .deb")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Bits, cycles and gates of a low-precision MAC array")
+set(CPACK_PACKAGE_DESCRIPTION "A SystemC model, a bit-exact reference and RTL, from one design file.")
+set(CPACK_STRIP_FILES ON)
+include(CPack)

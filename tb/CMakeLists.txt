@@ -35,15 +35,21 @@ add_test(NAME mutations_apply COMMAND ${PROJECT_SOURCE_DIR}/scripts/mutate.py --
 set_tests_properties(cosim_tests regression PROPERTIES
                      ENVIRONMENT XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache)
 
-# The example platform is built as a user would build it: against an installed copy.
-set(installed ${CMAKE_CURRENT_BINARY_DIR}/installed)
-add_test(NAME install COMMAND ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --prefix ${installed})
-add_test(NAME example_platform
-         COMMAND ${CMAKE_CTEST_COMMAND} --build-and-test ${PROJECT_SOURCE_DIR}/examples/platform
-                 ${CMAKE_CURRENT_BINARY_DIR}/platform --build-generator ${CMAKE_GENERATOR}
-                 --build-options -DCMAKE_PREFIX_PATH=${installed} --test-command platform)
-set_tests_properties(install PROPERTIES FIXTURES_SETUP installed)
-set_tests_properties(example_platform PROPERTIES FIXTURES_REQUIRED installed)
+# Every command that the manual shows. docs/systemc.md builds the example against an installed copy.
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+foreach(page IN LISTS pages)
+  get_filename_component(name ${page} NAME_WE)
+  add_test(NAME manual_${name}
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/manual/run_page.sh ${PROJECT_BINARY_DIR} ${page})
+  set_tests_properties(manual_${name} PROPERTIES
+                       ENVIRONMENT XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache)
+endforeach()
+
+# For ThreadSanitizer, with as few layers as will do.
+add_executable(race_tests EXCLUDE_FROM_ALL race/fast_engine_test.cpp support/random_case.cpp)
+target_include_directories(race_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(race_tests PRIVATE lpmac_design GTest::gtest_main)
+
 # Never built here; it puts the example among the sources that the linters see.
 add_library(example_platform OBJECT EXCLUDE_FROM_ALL ../examples/platform/platform.cpp)
 target_link_libraries(example_platform PRIVATE lpmac_sim)
