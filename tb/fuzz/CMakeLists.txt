@@ -8,3 +8,7 @@ target_include_directories(fuzz_text PRIVATE ${PROJECT_BINARY_DIR}/include/study
 
 target_link_options(fuzz_tensors PRIVATE -fsanitize=fuzzer)
 target_link_options(fuzz_text PRIVATE -fsanitize=fuzzer)
+
+# No reader runs the vector kernels, which would take most of the build's time.
+set_property(SOURCE ${PROJECT_SOURCE_DIR}/model/gemm/fast/kernels.cpp TARGET_DIRECTORY lpmac_gemm
+             APPEND PROPERTY COMPILE_OPTIONS -O0 -fno-sanitize=all)
