@@ -13,5 +13,5 @@ command=(
   --vary accumulator.fraction_bits=8..23 --vary "accumulator.promote_every=0,128" --out build/demo
 )
 echo && echo "${command[*]}" && echo
-"${command[@]}"
+"${command[@]}" --title "How narrow can an fp8 accumulator be?"
 echo && echo "Open file://$PWD/build/demo/report.html in a browser."
