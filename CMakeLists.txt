@@ -3,6 +3,7 @@ project(lpmac VERSION 0.1.0 LANGUAGES CXX)
 
 option(LPMAC_TESTS "Build the tests and benchmarks" OFF)
 option(LPMAC_FUZZ "Build the libFuzzer targets" OFF)
+option(LPMAC_PYTHON "Build the Python package" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

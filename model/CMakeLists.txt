@@ -48,3 +48,7 @@ add_executable(lpmac cli/main.cpp)
 target_link_libraries(lpmac PRIVATE lpmac_cli)
 target_compile_definitions(lpmac PRIVATE LPMAC_VERSION="${PROJECT_VERSION}")
 set_target_properties(lpmac PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+if(LPMAC_PYTHON)
+  add_subdirectory(python)
+endif()

@@ -20,34 +20,6 @@ int c_bits_of(const std::optional<Tensor>& c) {
   return fp32.holds(c->format()) ? fp32.bits : fp64.bits;
 }
 
-LayerResult run_prepared(const Design& design, const PreparedOperand& a, const PreparedOperand& b,
-                         const Matrix<double>& c, int c_bits, const RunOptions& options) {
-  const Numerics& numerics = design.numerics;
-  LayerResult result{{}, {}, {}, {a.note, b.note}};
-  if (options.engine == Engine::model || options.engine == Engine::rtl) {
-    const SimOptions sim =
-        options.engine == Engine::rtl ? with_rtl_core(design, options.sim) : options.sim;
-    SimLayer layer = sim_layer("gemm", {&a.quantized, &b.quantized, &c});
-    layer.shape.c_bits = c_bits;
-    SimResult simulated = std::move(simulate(design, {layer}, sim).front());
-    result.d = std::move(simulated.d.front());
-    result.tally = simulated.tally;
-    result.timing = simulated.timing;
-  } else {
-    Product product = multiply(kernel_of(options.engine), numerics, a.quantized, b.quantized, c);
-    result.d = std::move(product.d);
-    result.tally = product.tally;
-  }
-  std::erase(result.notes, "");
-  result.tally.counts.a = a.counts;
-  result.tally.counts.b = b.counts;
-  if (options.metrics) {
-    result.errors = measure(numerics, a.real.cols(), result.d, exact_product(a.real, b.real),
-                            exact_product(a.quantized, b.quantized), c);
-  }
-  return result;
-}
-
 // Otherwise the cycles would be the model's, under the RTL's name.
 void require_whole_products(const Workload& work, const RunOptions& options) {
   const bool batched = std::any_of(work.layers.begin(), work.layers.end(),
@@ -92,6 +64,34 @@ LayerTensors layer_tensors(const Layer& layer, const DataSpec& data, std::size_t
   if (!layer.tensors.empty()) return layer.tensors[item];
   return {{generate(item_data(data, item), Side::a, layer.m, layer.k)},
           {generate(item_data(data, item), Side::b, layer.n, layer.k)}};
+}
+
+LayerResult run_prepared(const Design& design, const PreparedOperand& a, const PreparedOperand& b,
+                         const Matrix<double>& c, int c_bits, const RunOptions& options) {
+  const Numerics& numerics = design.numerics;
+  LayerResult result{{}, {}, {}, {a.note, b.note}};
+  if (options.engine == Engine::model || options.engine == Engine::rtl) {
+    const SimOptions sim =
+        options.engine == Engine::rtl ? with_rtl_core(design, options.sim) : options.sim;
+    SimLayer layer = sim_layer("gemm", {&a.quantized, &b.quantized, &c});
+    layer.shape.c_bits = c_bits;
+    SimResult simulated = std::move(simulate(design, {layer}, sim).front());
+    result.d = std::move(simulated.d.front());
+    result.tally = simulated.tally;
+    result.timing = simulated.timing;
+  } else {
+    Product product = multiply(kernel_of(options.engine), numerics, a.quantized, b.quantized, c);
+    result.d = std::move(product.d);
+    result.tally = product.tally;
+  }
+  std::erase(result.notes, "");
+  result.tally.counts.a = a.counts;
+  result.tally.counts.b = b.counts;
+  if (options.metrics) {
+    result.errors = measure(numerics, a.real.cols(), result.d, exact_product(a.real, b.real),
+                            exact_product(a.quantized, b.quantized), c);
+  }
+  return result;
 }
 
 LayerResult run_layer(const Design& design, const LayerTensors& tensors,

@@ -36,6 +36,10 @@ LayerTensors layer_tensors(const Layer& layer, const DataSpec& data, std::size_t
 
 LayerResult run_layer(const Design& design, const LayerTensors& tensors, const RunOptions& options);
 
+// The same from quantised operands. `c` is M×N, or empty for zero; `c_bits` is its width in memory.
+LayerResult run_prepared(const Design& design, const PreparedOperand& a, const PreparedOperand& b,
+                         const Matrix<double>& c, int c_bits, const RunOptions& options);
+
 // Of all the products and repeats of a layer. With a sample, `errors` is scaled up to all outputs
 // and `tally` is that of the sample.
 struct Accuracy {

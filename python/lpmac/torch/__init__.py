@@ -1,0 +1,13 @@
+"""A PyTorch model's matrix products: `capture` records them, `emulate` runs them on a design."""
+
+try:
+    import torch  # noqa: F401
+except ModuleNotFoundError as error:
+    raise ModuleNotFoundError(
+        "lpmac.torch needs PyTorch; install lpmac[torch]", name="torch"
+    ) from error
+
+from lpmac.torch._capture import Capture, capture
+from lpmac.torch._emulate import Emulation, emulate
+
+__all__ = ["Capture", "Emulation", "capture", "emulate"]

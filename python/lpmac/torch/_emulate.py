@@ -1,0 +1,168 @@
+"""Running a model's matrix products on designs."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+import torch
+from torch import Tensor, nn
+
+from lpmac import _core
+from lpmac._arrays import codes_of, like
+from lpmac._design import Design, DesignLike, Settings, as_design
+from lpmac._matmul import empty_result, thread_count
+from lpmac.torch._intercept import Interceptor, Site
+
+Overrides: TypeAlias = Mapping[str, "DesignLike | Settings | None"]
+
+_VALUE_CHANGING_STAGES = ("relu", "gelu", "silu", "scale")
+
+
+class _WeightCache:
+    """Quantised weights. Each use checks a digest of the weight, since an update through `.data`
+    or NumPy leaves no other trace. A full cache keeps what it has: a pass over the layers would
+    evict each entry just before its next use."""
+
+    def __init__(self, limit: int) -> None:
+        self.free = limit
+        self.entries: dict[object, tuple[object, _core.Operand]] = {}
+
+    def operand(self, design: Design, weight: Tensor, is_b: bool, threads: int) -> _core.Operand:
+        key = design, is_b, weight.data_ptr(), weight.dtype, weight.shape, weight.stride()
+        size = 0 if key in self.entries else 4 * weight.numel()
+        if size > self.free:
+            return _quantized(design, weight, is_b, threads)
+        digest = _core.digest(codes_of(weight, "a weight"))
+        if key not in self.entries or self.entries[key][0] != digest:
+            self.entries[key] = digest, _quantized(design, weight, is_b, threads)
+            self.free -= size
+        return self.entries[key][1]
+
+
+def _quantized(design: Design, tensor: Tensor, is_b: bool, threads: int) -> _core.Operand:
+    codes = codes_of(tensor, "an operand")
+    return _core.make_operand(design._resolved, codes, tensor.dim() - 2, is_b, threads)
+
+
+def _plain_product(design: Design) -> Design:
+    for stage in design["epilogue.stages"]:
+        if stage.partition(":")[0] in _VALUE_CHANGING_STAGES:
+            raise _core.InputError(
+                f"{design.name} would apply {stage} to every product of the model; "
+                "set epilogue.stages without it"
+            )
+    return design
+
+
+class Emulation(Interceptor):
+    """The context manager that `emulate` returns. If it is entered again, its counts add up."""
+
+    def __init__(
+        self,
+        model: nn.Module,
+        designs: Mapping[str, "DesignLike | None"],
+        overrides: Overrides,
+        threads: int | None,
+        cache_bytes: int,
+    ) -> None:
+        super().__init__(model, overrides)
+        self._designs = {
+            phase: None if design is None else as_design(design)
+            for phase, design in designs.items()
+        }
+        self._overrides = {
+            pattern: value if value is None or isinstance(value, Mapping) else as_design(value)
+            for pattern, value in overrides.items()
+        }
+        for design in (*self._designs.values(), *self._overrides.values()):
+            if isinstance(design, Design):
+                _plain_product(design)
+        self._threads = None if threads is None else thread_count(threads)
+        self._cache_bytes = cache_bytes
+        self._cache = _WeightCache(cache_bytes)
+        self._chosen: dict[Site, Design | None] = {}
+        self._totals: dict[Site, Counter[str]] = {}
+
+    @property
+    def products(self) -> list[dict[str, Any]]:
+        """A row for each product: `name`, `phase`, `design` (None where PyTorch was meant to
+        compute it), `calls`, `macs` and a run's event counts, such as `counts.a.underflowed`."""
+        rows = []
+        for site, totals in self._totals.items():
+            design = self._chosen[site]
+            rows.append(
+                {"name": site.name, "phase": site.phase, "design": design and design.name, **totals}
+            )
+        return rows
+
+    def _finish(self, succeeded: bool) -> None:
+        self._cache = _WeightCache(self._cache_bytes)
+
+    def _choose(self, site: Site) -> Design | None:
+        design = None if site.outer else self._designs[site.phase]
+        for pattern, override in self._overrides.items():
+            if not self._matches(site, pattern) or site.outer:
+                continue
+            if not isinstance(override, Mapping):
+                design = override
+            elif design is not None:
+                design = _plain_product(Design(design, override))
+        return design
+
+    def _compute(self, site: Site, a: Tensor, b: Tensor, bias: Tensor | None) -> Tensor:
+        try:
+            if site not in self._chosen:
+                self._chosen[site] = self._choose(site)
+            totals = self._totals.setdefault(site, Counter())
+            totals.update(calls=1, macs=a.numel() * b.shape[-1])
+            design = self._chosen[site]
+            if design is None:
+                return self._native_product(a, b, bias)
+            return self._on_design(design, a, b, bias, totals)
+        except _core.InputError as error:
+            raise _core.InputError(f"{site.name}: {error}") from None
+
+    def _on_design(
+        self, design: Design, a: Tensor, b: Tensor, bias: Tensor | None, totals: Counter[str]
+    ) -> Tensor:
+        threads = torch.get_num_threads() if self._threads is None else self._threads
+        left, right = (
+            (self._cache.operand if self._is_parameter(x) else _quantized)(design, x, is_b, threads)
+            for x, is_b in ((a, False), (b, True))
+        )
+        shape = (*a.shape[:-1], b.shape[-1])
+        c = None
+        if bias is not None and "bias" in design["epilogue.stages"]:
+            c, bias = codes_of(bias, "the bias").broadcast(shape), None
+        d = empty_result(design, shape)
+        counts = _core.multiply_into(
+            design._resolved, left, right, c, d, a.dim() - 2, "fast", threads
+        )
+        totals.update(dict(counts))
+        result: Tensor = like(d, a).to(torch.promote_types(a.dtype, torch.float32))
+        return result if bias is None else result.add_(bias)
+
+
+def emulate(
+    model: nn.Module,
+    design: "DesignLike | None",
+    *,
+    input_grad: "DesignLike | None" = None,
+    weight_grad: "DesignLike | None" = None,
+    overrides: Overrides | None = None,
+    threads: int | None = None,
+    cache_bytes: int = 2**32,
+) -> Emulation:
+    """A context manager under which the matrix products of `model` run on `design`.
+
+    The two products of the backward pass run on `input_grad` and `weight_grad`, or on `design`.
+    `overrides` maps shell patterns of products' or modules' names to another design, to settings
+    that refine the design, or to None for PyTorch's own arithmetic; later ones win. Up to
+    `cache_bytes` of weights stay quantised between calls. `threads` defaults to PyTorch's.
+    """
+    designs = {
+        "forward": design,
+        "input_grad": design if input_grad is None else input_grad,
+        "weight_grad": design if weight_grad is None else weight_grad,
+    }
+    return Emulation(model, designs, overrides or {}, threads, cache_bytes)

@@ -1,0 +1,316 @@
+"""Taking over a model's matrix products, forward and backward, and noticing those that escape."""
+
+import contextlib
+import fnmatch
+import functools
+import inspect
+import re
+import threading
+import types
+import warnings
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import torch
+from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
+from torch.utils._python_dispatch import TorchDispatchMode
+
+from lpmac._core import InputError
+from lpmac.torch._lowering import LOWERINGS, UnsupportedError
+
+_Self = TypeVar("_Self", bound="Interceptor")
+
+# The operators that multiply matrices, by their names below autograd.
+_PRODUCT_OPERATOR = re.compile(
+    r"(^|_|add|badd|sp)b?m[mv](_|$)|matmul|^v?dot$|^inner$|einsum|tensordot|multi_dot|cdist|_dist$"
+    r"|^_?(q|bi|tri|mkldnn_)?linear|conv(olution|_|\dd)|attention|transformer|rnn|lstm|gru"
+)
+
+_active = threading.local()
+
+
+@dataclass(frozen=True)
+class Site:
+    """Which product this is. A backward product is named NAME.input_grad or NAME.weight_grad."""
+
+    layer: str
+    phase: str = "forward"
+    weights: tuple[bool, bool] = (False, False)  # whether A and B are
+    outer: bool = False  # K is 1, as in the angles of rotary embeddings
+
+    @property
+    def name(self) -> str:
+        return self.layer if self.phase == "forward" else f"{self.layer}.{self.phase}"
+
+    def gradient(self, operand: int) -> "Site":
+        """The product for the gradient of A (0) or B (1), which has the other one as its B."""
+        phase = "weight_grad" if self.weights[operand] else "input_grad"
+        return Site(self.layer, phase, (False, self.weights[1 - operand]), self.outer)
+
+
+@dataclass
+class _Frame:
+    name: str | None  # None in a module that is no part of the model
+    ops: Counter[str] = field(default_factory=Counter)
+
+
+class Interceptor:
+    """A context manager that hands every matrix product of `model` to `_compute`."""
+
+    def __init__(self, model: nn.Module, patterns: Iterable[str]) -> None:
+        if not isinstance(model, nn.Module):
+            raise TypeError(f"the model must be a torch.nn.Module, not {type(model).__name__}")
+        self._model = model
+        self._unmatched = dict.fromkeys(patterns)
+        self._missed: Counter[tuple[str, str]] = Counter()
+        self._frames: list[_Frame] = []
+        self._native = False  # whether PyTorch's own products are meant, for now
+        self._undo: contextlib.ExitStack | None = None
+
+    @property
+    def missed(self) -> list[dict[str, Any]]:
+        """A row for each module and operator whose products could not be taken over."""
+        return [{"name": name, "op": op, "calls": n} for (name, op), n in self._missed.items()]
+
+    def __enter__(self: _Self) -> _Self:
+        if getattr(_active, "inside", False):
+            raise InputError(
+                "capture and emulate cannot nest; give layers their designs with overrides"
+            )
+        self._names = {id(module): name for name, module in self._model.named_modules()}
+        self._parameters = {_address(x) for x in self._model.parameters() if _is_plain(x)}
+        self._thread = threading.get_ident()
+        self._missed_before = self._missed.copy()
+        hooks = nn.modules.module
+        with contextlib.ExitStack() as undo:
+            undo.enter_context(hooks.register_module_forward_pre_hook(self._enter_module))
+            undo.enter_context(
+                hooks.register_module_forward_hook(self._leave_module, always_call=True)
+            )
+            undo.enter_context(_Watch(self))
+            undo.enter_context(_Takeover(self))
+            self._undo = undo.pop_all()
+        _active.inside = True
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        assert self._undo is not None
+        self._undo.close()
+        self._undo = None
+        self._frames.clear()
+        _active.inside = False
+        self._finish(kind is None)
+        if kind is not None:
+            return
+        for pattern in self._unmatched:
+            warnings.warn(f"no product's name matches {pattern!r}", stacklevel=2)
+        if missed := [f"{op} in {name}" for name, op in self._missed - self._missed_before]:
+            more = f" and {len(missed) - 5} more (see .missed)" if len(missed) > 5 else ""
+            warnings.warn(
+                f"products were left to PyTorch: {', '.join(missed[:5])}{more}", stacklevel=2
+            )
+
+    def _compute(self, site: Site, a: Tensor, b: Tensor, bias: Tensor | None) -> Tensor:
+        """`a @ b + bias` in at least float32. Both are matrices, or batches of one shape."""
+        raise NotImplementedError
+
+    def _finish(self, succeeded: bool) -> None:
+        raise NotImplementedError
+
+    def _matches(self, site: Site, pattern: str) -> bool:
+        """A pattern that matches a module covers everything in it."""
+        parts = site.name.split(".")
+        prefixes = (".".join(parts[: end + 1]) for end in range(len(parts)))
+        matched = any(fnmatch.fnmatchcase(prefix, pattern) for prefix in prefixes)
+        if matched:
+            self._unmatched.pop(pattern, None)
+        return matched
+
+    def _is_parameter(self, tensor: Tensor) -> bool:
+        return _address(tensor) in self._parameters
+
+    @contextlib.contextmanager
+    def _natively(self) -> Iterator[None]:
+        before, self._native = self._native, True
+        try:
+            yield
+        finally:
+            self._native = before
+
+    def _native_product(self, a: Tensor, b: Tensor, bias: Tensor | None) -> Tensor:
+        wide = torch.promote_types(a.dtype, torch.float32)
+        with self._natively(), torch.autocast(a.device.type, enabled=False):
+            d = a.to(wide) @ b.to(wide)
+        return d if bias is None else d.add_(bias)
+
+    def _enter_module(self, module: nn.Module, _: object) -> None:
+        if threading.get_ident() == self._thread or self._in_backward():
+            caller = self._frames[-1].name if self._frames else None
+            self._frames.append(_Frame(self._names.get(id(module), caller)))
+
+    def _leave_module(self, *_: object) -> None:
+        if self._frames and (threading.get_ident() == self._thread or self._in_backward()):
+            self._frames.pop()
+
+    @staticmethod
+    def _in_backward() -> bool:
+        """On a GPU, checkpointed modules run again on autograd's own thread."""
+        return bool(torch._C._current_graph_task_id() != -1)
+
+    def _frame(self) -> _Frame:
+        return self._frames[-1] if self._frames else _Frame("")
+
+    def _next_name(self, op: str) -> str:
+        """MODULE for its first linear layer or convolution; else MODULE.OP, MODULE.OP_2 and on."""
+        frame = self._frame()
+        frame.ops[op] += 1
+        if frame.ops[op] > 1:
+            op = f"{op}_{frame.ops[op]}"
+        if not frame.name:
+            return op
+        return frame.name if op in ("linear", "conv") else f"{frame.name}.{op}"
+
+    def _product(
+        self, op: str, a: Tensor, b: Tensor, bias: Tensor | None = None, wide: bool = False
+    ) -> Tensor:
+        a_is_weight = self._is_parameter(a)
+        by_place = op == "conv" or (op in ("linear", "matmul") and b.dim() == 2 and not a_is_weight)
+        weights = a_is_weight, by_place or self._is_parameter(b)
+        if torch.is_autocast_enabled(a.device.type) and a.dtype != torch.float64:
+            dtype = torch.get_autocast_dtype(a.device.type)
+            a, b, bias = a.to(dtype), b.to(dtype), None if bias is None else bias.to(dtype)
+        if a.shape[-1] != b.shape[-2] or a.dtype != b.dtype:
+            raise UnsupportedError
+
+        outer = (
+            op == "matmul" and a.shape[-1] == 1 and not a_is_weight and not self._is_parameter(b)
+        )
+        site = Site(self._next_name(op), "forward", weights, outer)
+        if b.dim() == 2:
+            d = _Product.apply(self, site, a.flatten(0, -2), b, bias).unflatten(0, a.shape[:-1])
+        else:
+            batch = torch.broadcast_shapes(a.shape[:-2], b.shape[:-2])
+            d = _Product.apply(self, site, a.expand(*batch, -1, -1), b.expand(*batch, -1, -1), bias)
+        result: Tensor = d if wide else d.to(a.dtype)
+        return result
+
+
+class _Product(torch.autograd.Function):
+    """In both backward products the incoming gradient is operand A."""
+
+    @staticmethod
+    def forward(
+        ctx: Any, owner: Interceptor, site: Site, a: Tensor, b: Tensor, bias: Tensor | None
+    ) -> Tensor:
+        ctx.save_for_backward(a, b)
+        ctx.owner, ctx.site, ctx.bias_shape = owner, site, None if bias is None else bias.shape
+        if a.numel() == 0 or b.numel() == 0:
+            return owner._native_product(a, b, bias)
+        return owner._compute(site, a, b, bias)
+
+    @staticmethod
+    def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor | None, ...]:
+        (grad,), (a, b) = grads, ctx.saved_tensors
+        wants_a, wants_b, wants_bias = ctx.needs_input_grad[2:]
+        return (
+            None,
+            None,
+            _Product.apply(ctx.owner, ctx.site.gradient(0), grad, b.mT, None) if wants_a else None,
+            _Product.apply(ctx.owner, ctx.site.gradient(1), grad.mT, a, None).mT
+            if wants_b
+            else None,
+            grad.sum_to_size(ctx.bias_shape) if wants_bias else None,
+        )
+
+
+def _address(tensor: Tensor) -> int:
+    return int(tensor.untyped_storage().data_ptr())
+
+
+def _is_plain(tensor: Tensor) -> bool:
+    dense = tensor.layout == torch.strided and not tensor.is_nested and not tensor.is_meta
+    return dense and type(tensor) in (Tensor, nn.Parameter)
+
+
+def _tensors(values: Iterable[Any]) -> Iterator[Tensor]:
+    for value in values:
+        if isinstance(value, Tensor):
+            yield value
+        elif isinstance(value, list | tuple):
+            yield from _tensors(value)
+
+
+def _without_handover(function: Any) -> Callable[..., Any]:
+    """A copy of one of PyTorch's Python functions that does not hand itself to the mode again."""
+    checks = dict.fromkeys(("has_torch_function", "has_torch_function_unary"), lambda _: False)
+    copy = types.FunctionType(
+        function.__code__,
+        function.__globals__ | checks,
+        None,
+        function.__defaults__,
+        function.__closure__,
+    )
+    copy.__kwdefaults__ = function.__kwdefaults__
+    return copy
+
+
+# PyTorch turns a mode off inside any function that the mode was shown, but these call products.
+_ENTERED = {
+    function: _without_handover(function)
+    for function in (
+        nn.functional.multi_head_attention_forward,
+        Tensor.backward,
+        torch.autograd.backward,
+        torch.autograd.grad,
+    )
+}
+_signature = functools.cache(inspect.signature)
+
+
+class _Takeover(TorchFunctionMode):
+    def __init__(self, owner: Interceptor) -> None:
+        super().__init__()
+        self.owner = owner
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        kwargs = kwargs or {}
+        if func in _ENTERED:
+            with self:
+                return _ENTERED[func](*args, **kwargs)
+        owner = self.owner
+        if func in LOWERINGS and not owner._native and owner._frame().name is not None:
+            with contextlib.suppress(UnsupportedError):
+                return self.lower(LOWERINGS[func], args, kwargs)
+        return func(*args, **kwargs)
+
+    def lower(self, lowering: Callable[..., Tensor], args: Any, kwargs: dict[str, Any]) -> Tensor:
+        given = {name: value for name, value in kwargs.items() if value is not None}
+        tensors = list(_tensors([*args, *given.values()]))
+        if not all(map(_is_plain, tensors)) or not tensors[0].is_floating_point():
+            raise UnsupportedError
+        try:
+            _signature(lowering).bind(None, *args, **given)
+        except TypeError:
+            raise UnsupportedError from None
+        return lowering(self.owner._product, *args, **given)
+
+
+class _Watch(TorchDispatchMode):
+    """Below autograd every product passes by, whichever function it came from."""
+
+    supports_higher_order_operators = True
+
+    def __init__(self, owner: Interceptor) -> None:
+        super().__init__()
+        self.owner = owner
+
+    def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        owner = self.owner
+        op, name = func.__name__.partition(".")[0], owner._frame().name
+        if not owner._native and name is not None and _PRODUCT_OPERATOR.search(op):
+            owner._missed[name or ("backward" if owner._in_backward() else "model"), op] += 1
+        with owner._natively():
+            return func(*args, **(kwargs or {}))
