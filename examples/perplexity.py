@@ -52,7 +52,9 @@ def main(arguments: argparse.Namespace) -> None:
     print(f"{len(ids)} tokens in windows of {window}\n")
     print(f"{'design':<16}{'fraction_bits':>14}{'perplexity':>14}")
     for design in [None, *designs]:
-        with lpmac.torch.emulate(model, design) if design else contextlib.nullcontext():
+        with contextlib.ExitStack() as stack:
+            if design:
+                stack.enter_context(lpmac.torch.emulate(model, design))
             value = perplexity(model, list(ids.split(window)))
         name, bits = (
             (design.name, design["accumulator.fraction_bits"]) if design else ("PyTorch", "-")

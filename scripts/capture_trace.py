@@ -97,7 +97,7 @@ def capture(arguments: argparse.Namespace) -> None:
     readers = {"input_ids": text_inputs, "pixel_values": image_inputs}
     if model.main_input_name not in readers:
         raise ValueError(
-            f"this model reads {model.main_input_name}; call lpmac.torch.capture with your own input"
+            f"this model reads {model.main_input_name}; call lpmac.torch.capture with an input"
         )
     inputs = readers[model.main_input_name](model, arguments)
     out = arguments.out or Path(f"{Path(arguments.model).resolve().name}.toml")

@@ -26,7 +26,8 @@ echo "clang-format" && tracked '*.cpp' '*.hpp' | xargs -0 clang-format --dry-run
 echo "shellcheck" && tracked '*.sh' .ci/run | xargs -0 shellcheck
 echo "ruff" && tracked '*.py' '*.pyi' | xargs -0 -r $tools/bin/ruff check --quiet
 tracked '*.py' '*.pyi' | xargs -0 -r $tools/bin/ruff format --check --quiet
-echo "mypy" && tracked '*.py' ':!tb/python' | xargs -0 -r $tools/bin/mypy
+python=$(scripts/python_env.sh)
+echo "mypy" && tracked '*.py' ':!tb/python' | xargs -0 -r $tools/bin/mypy --python-executable "$python"
 echo "verilator" && scripts/lint_rtl.sh
 
 echo "clang-tidy" && tidy

@@ -10,10 +10,13 @@ case "${1:-}" in
 esac
 
 scripts/setup.sh build test
-cmake --preset test
+python=$(scripts/python_env.sh)
+cmake --preset test -DLPMAC_PYTHON=ON -DPython_EXECUTABLE="$python"
 cmake --build --preset test --parallel "$(nproc)"
 ctest --preset test --parallel "$(nproc)"
 
 # CTest counts programs, so the tests that they skipped are reported from its log.
 grep -hE -A1 ': Skipped$' build/Testing/Temporary/LastTest.log | grep -vE 'Skipped$|^--' |
   sort | uniq -c | sed 's/^ */skipped: /' || true
+
+PYTHONPATH=$PWD/build/python "$python" -m pytest --quiet

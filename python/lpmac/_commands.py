@@ -203,7 +203,7 @@ def sweep(
     if client is not None and (out is None or options.get("shard") is not None):
         raise _core.InputError("a sweep on a cluster needs out=, a shared folder, and no shard=")
     axes = [(key, list(x) if is_list(x) else x) for key, x in flattened(vary or {})]
-    groups = [tie] if isinstance(tie, str) else list(tie)
+    groups: list[Iterable[str]] = [tie] if isinstance(tie, str) else list(tie)
     if groups and all(isinstance(key, str) and "," not in key for key in groups):
         groups = [value_text(groups)]
 

@@ -1,6 +1,5 @@
 import json
 import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -20,10 +19,6 @@ def output_of(*words, **options):
 def cli(*words):
     """What the command line prints with --json."""
     return json.loads(output_of(lpmac._PROGRAM, *words, "--json"))
-
-
-def script(path, *words):
-    return output_of(sys.executable, ROOT / path, *words)
 
 
 def assert_same_bits(x, y):

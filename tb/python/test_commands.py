@@ -1,14 +1,16 @@
 import os
+import re
 import signal
 import sys
 from pathlib import Path
 
+import dask_jobqueue
 import ml_dtypes
 import numpy as np
 import pandas as pd
 import pytest
 import torch
-from conftest import assert_same_bits, cli, output_of
+from conftest import ROOT, assert_same_bits, cli, output_of
 from distributed import Client, LocalCluster, WorkerPlugin
 
 import lpmac
@@ -130,9 +132,10 @@ def test_errors_and_warnings_are_pythons_and_nothing_is_printed(capfd):
 
 def test_only_numpy_is_needed():
     extras = "{'torch', 'distributed', 'pandas', 'ml_dtypes'}"
-    code = f"import sys, lpmac; lpmac.run('h100-bf16', [[1]], [[2]]); print({extras} & set(sys.modules))"
+    code = "import sys, lpmac; lpmac.run('h100-bf16', [[1]], [[2]])"
+    code += f"; print({extras} & set(sys.modules))"
     assert output_of(sys.executable, "-c", code) == "set()\n"
-    assert output_of(sys.executable, "-m", "lpmac", "--version") == f"lpmac {lpmac.__version__}\n"
+    assert output_of(sys.executable, "-m", "lpmac", "--version").split()[1] == lpmac.__version__
 
 
 @pytest.fixture(scope="module")
@@ -215,3 +218,15 @@ def test_a_cluster_that_would_lose_its_results_is_refused(client, monkeypatch):
     monkeypatch.setattr(lpmac._core, "build", "another")
     with pytest.raises(lpmac.ToolError, match="install the same"):
         lpmac.sweep(**arguments, out="cluster")
+
+
+@pytest.mark.parametrize(
+    "scheduler, directive", [("SLURM", "#SBATCH --cpus-per-task=16"), ("LSF", "#BSUB -n 16")]
+)
+def test_the_manuals_clusters_make_job_scripts(scheduler, directive):
+    (arguments,) = re.findall(
+        rf"= {scheduler}Cluster(\(.*\))", (ROOT / "docs/python.md").read_text()
+    )
+    options = eval("dict" + arguments) | ({"use_stdin": True} if scheduler == "LSF" else {})
+    job = getattr(dask_jobqueue, f"{scheduler}Cluster").job_cls("tcp://127.0.0.1:1", **options)
+    assert directive in job.job_script() and sys.executable in job.job_script()

@@ -209,7 +209,7 @@ except KeyboardInterrupt:
         "lpmac.matmul(x, x, 'h100-bf16', engine='reference')",
         "lpmac.run('h100-bf16', x, x, engine='reference', no_metrics=True)",
         "lpmac.run('h100-bf16', gemm=(2**17, 2**17, 2**18), timing_only=True)",
-        "lpmac.sweep('h100-bf16', {'dot.lanes': '1..64'}, gemm=(512, 512, 4096), engine='reference')",
+        "lpmac.sweep('h100-bf16', {'seed': '1..64'}, gemm=(512, 512, 4096), engine='reference')",
     ],
 )
 def test_ctrl_c_ends_a_call_and_leaves_the_package_usable(endless):

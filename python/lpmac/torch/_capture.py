@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from lpmac._arrays import codes_of, save, write_atomically
 from lpmac._core import InputError
-from lpmac.torch._intercept import Interceptor, Site
+from lpmac.torch._intercept import Interceptor, Site, native_product
 
 _TENSOR_FILE = re.compile(r"\w+-[\dx]+-[\da-f]{32}\.npy")
 
@@ -52,7 +52,7 @@ class Capture(Interceptor):
                     "transpose_b": transposed,
                 }
             )
-        return self._native_product(a, b, bias)
+        return native_product(a, b, bias)
 
     def _save(self, tensor: Tensor) -> str:
         return f"{self._folder.name}/{save(codes_of(tensor, 'an operand'), self._folder)}"

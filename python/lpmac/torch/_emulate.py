@@ -11,7 +11,7 @@ from lpmac import _core
 from lpmac._arrays import codes_of, like
 from lpmac._design import Design, DesignLike, Settings, as_design
 from lpmac._matmul import empty_result, thread_count
-from lpmac.torch._intercept import Interceptor, Site
+from lpmac.torch._intercept import Interceptor, Site, native_product
 
 Overrides: TypeAlias = Mapping[str, "DesignLike | Settings | None"]
 
@@ -117,7 +117,7 @@ class Emulation(Interceptor):
             totals.update(calls=1, macs=a.numel() * b.shape[-1])
             design = self._chosen[site]
             if design is None:
-                return self._native_product(a, b, bias)
+                return native_product(a, b, bias)
             return self._on_design(design, a, b, bias, totals)
         except _core.InputError as error:
             raise _core.InputError(f"{site.name}: {error}") from None

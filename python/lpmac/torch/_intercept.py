@@ -67,7 +67,6 @@ class Interceptor:
         self._unmatched = dict.fromkeys(patterns)
         self._missed: Counter[tuple[str, str]] = Counter()
         self._frames: list[_Frame] = []
-        self._native = False  # whether PyTorch's own products are meant, for now
         self._undo: contextlib.ExitStack | None = None
 
     @property
@@ -132,20 +131,6 @@ class Interceptor:
     def _is_parameter(self, tensor: Tensor) -> bool:
         return _address(tensor) in self._parameters
 
-    @contextlib.contextmanager
-    def _natively(self) -> Iterator[None]:
-        before, self._native = self._native, True
-        try:
-            yield
-        finally:
-            self._native = before
-
-    def _native_product(self, a: Tensor, b: Tensor, bias: Tensor | None) -> Tensor:
-        wide = torch.promote_types(a.dtype, torch.float32)
-        with self._natively(), torch.autocast(a.device.type, enabled=False):
-            d = a.to(wide) @ b.to(wide)
-        return d if bias is None else d.add_(bias)
-
     def _enter_module(self, module: nn.Module, _: object) -> None:
         if threading.get_ident() == self._thread or self._in_backward():
             caller = self._frames[-1].name if self._frames else None
@@ -207,9 +192,11 @@ class _Product(torch.autograd.Function):
     ) -> Tensor:
         ctx.save_for_backward(a, b)
         ctx.owner, ctx.site, ctx.bias_shape = owner, site, None if bias is None else bias.shape
-        if a.numel() == 0 or b.numel() == 0:
-            return owner._native_product(a, b, bias)
-        return owner._compute(site, a, b, bias)
+        # What this does is neither taken over nor reported.
+        with torch._C.DisableTorchFunction(), torch._C._DisableTorchDispatch():
+            if a.numel() == 0 or b.numel() == 0:
+                return native_product(a, b, bias)
+            return owner._compute(site, a, b, bias)
 
     @staticmethod
     def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor | None, ...]:
@@ -224,6 +211,13 @@ class _Product(torch.autograd.Function):
             else None,
             grad.sum_to_size(ctx.bias_shape) if wants_bias else None,
         )
+
+
+def native_product(a: Tensor, b: Tensor, bias: Tensor | None) -> Tensor:
+    wide = torch.promote_types(a.dtype, torch.float32)
+    with torch.autocast(a.device.type, enabled=False):
+        d = a.to(wide) @ b.to(wide)
+    return d if bias is None else d.add_(bias)
 
 
 def _address(tensor: Tensor) -> int:
@@ -281,7 +275,7 @@ class _Takeover(TorchFunctionMode):
             with self:
                 return _ENTERED[func](*args, **kwargs)
         owner = self.owner
-        if func in LOWERINGS and not owner._native and owner._frame().name is not None:
+        if func in LOWERINGS and owner._frame().name is not None:
             with contextlib.suppress(UnsupportedError):
                 return self.lower(LOWERINGS[func], args, kwargs)
         return func(*args, **kwargs)
@@ -310,7 +304,6 @@ class _Watch(TorchDispatchMode):
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         owner = self.owner
         op, name = func.__name__.partition(".")[0], owner._frame().name
-        if not owner._native and name is not None and _PRODUCT_OPERATOR.search(op):
+        if name is not None and _PRODUCT_OPERATOR.search(op):
             owner._missed[name or ("backward" if owner._in_backward() else "model"), op] += 1
-        with owner._natively():
-            return func(*args, **(kwargs or {}))
+        return func(*args, **(kwargs or {}))
