@@ -20,6 +20,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("text", type=Path, help="a UTF-8 file; runs of white space count as one")
     parser.add_argument("designs", nargs="+", metavar="DESIGN", help="presets or design files")
     parser.add_argument("--widths", nargs="+", type=int, help="values of accumulator.fraction_bits")
+    parser.add_argument("--native", nargs="+", metavar="PATTERN", help="layers to leave to PyTorch")
     parser.add_argument("--tokens", type=int, default=2048, help="how much text; default: 2048")
     parser.add_argument("--window", type=int, default=1024, help="tokens a pass; default: 1024")
     return parser.parse_args()
@@ -39,6 +40,7 @@ def perplexity(model: Any, windows: list[torch.Tensor]) -> float:
 def main(arguments: argparse.Namespace) -> None:
     settings = [{"accumulator.fraction_bits": bits} for bits in arguments.widths or []] or [{}]
     designs = [lpmac.Design(name, keys) for name in arguments.designs for keys in settings]
+    native = dict.fromkeys(arguments.native or [])
     text = " ".join(arguments.text.read_text(encoding="utf-8-sig").split())
 
     transformers.logging.disable_progress_bar()
@@ -54,7 +56,7 @@ def main(arguments: argparse.Namespace) -> None:
     for design in [None, *designs]:
         with contextlib.ExitStack() as stack:
             if design:
-                stack.enter_context(lpmac.torch.emulate(model, design))
+                stack.enter_context(lpmac.torch.emulate(model, design, overrides=native))
             value = perplexity(model, list(ids.split(window)))
         name, bits = (
             (design.name, design["accumulator.fraction_bits"]) if design else ("PyTorch", "-")

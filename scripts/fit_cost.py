@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.optimize import nnls  # type: ignore[import-untyped]
+from scipy.optimize import nnls
 
 ROOT = Path(__file__).resolve().parent.parent
 RUNS = ROOT / "configs/cost/runs.json"
@@ -77,7 +77,7 @@ def fit_delay(runs: list[Run]) -> Terms:
 
     def loss(weights: Terms) -> float:
         pairs = zip(slowest(weights), delays, strict=True)
-        return sum((weigh(path, weights) / delay - 1) ** 2 for path, delay in pairs)
+        return float(sum((weigh(path, weights) / delay - 1) ** 2 for path, delay in pairs))
 
     candidates = []
     for _ in range(40):
