@@ -158,6 +158,7 @@ Clues::Clues(const Recording& recording, const StoredFormats& stored)
         2 * strangeness(facts[i], d[i]) + (nearest(ideal[i]) == d[i] && i % 2 == 0 ? 1 : 0), i);
   }
   std::sort(ranked.begin(), ranked.end());
+  for (const auto& rank : ranked) by_plainness.push_back(rank.second);
   ranked.resize(std::min(ranked.size(), plain_count));
   std::vector<int> depths;
   for (const auto& rank : ranked) {

@@ -36,6 +36,7 @@ struct Clues {
   // Vectors far from the ends of any range, where floors, flushing and overflow play no part, and
   // among those the ones whose results are inexact.
   std::vector<std::size_t> plain;
+  std::vector<std::size_t> by_plainness;  // every vector
   bool plain_has_subnormals = false;
   int precision = 0;  // their median error, in bits below their largest term
 };

@@ -11,14 +11,15 @@ int log2_of(std::size_t count) { return static_cast<int>(std::bit_width(count - 
 // Walks the widths and roundings of one structure that have just the oddity that is left.
 class CellWalk {
  public:
-  CellWalk(const Structure& structure, const Recording& recording, const Clues& clues)
-      : recording_(recording), clues_(clues), design_(structure.numerics) {}
+  CellWalk(const Structure& structure, const Recording& recording, const Clues& clues, const std::vector<std::size_t>& sieve)
+      : recording_(recording), clues_(clues), sieve_(sieve), design_(structure.numerics) {}
 
   std::optional<Lead> run(int oddity) {
     if (design_.dot.kind == DotKind::integer) {
       if (oddity == 0) integer_cells();
     } else if (design_.promotes() || !design_.epilogue.empty()) {
-      hidden_width_cells(oddity);
+      // Such units are fused ones as far as is known, and the others are slower to try.
+      hidden_width_cells(oddity - (design_.dot.kind == DotKind::fused ? 0 : 1));
     } else {
       rounding_cells(oddity);
     }
@@ -99,28 +100,32 @@ class CellWalk {
     if (oddity == own_oddity) screen();
   }
 
-  // A result counts if it explains nearly all of the recorded error, which forgives a wrong rule
-  // in a much wider accumulator.
-  [[nodiscard]] bool explains(std::size_t index, double result) const {
+  // A near miss explains nearly all of the recorded error, which forgives a wrong rule in a much
+  // wider accumulator.
+  [[nodiscard]] bool is_near(std::size_t index, double result) const {
     const double recorded = recording_.vectors().d[index];
-    return recording_.vectors().matches(index, result) ||
-           std::abs(result - recorded) * 32 < std::abs(clues_.ideal[index] - recorded);
+    return std::abs(result - recorded) * 32 < std::abs(clues_.ideal[index] - recorded);
   }
 
   void screen() {
-    if (best_ && best_->misses == 0) return;
+    if (best_ && best_->penalty == 0) return;
     const Datapath path(design_, recording_.k());
-    std::size_t hits = 0;
     std::size_t misses = 0;
-    for (const std::size_t index : clues_.plain) {
-      ++(explains(index, recording_.result(path, index)) ? hits : misses);
-      if (2 * misses > 4 + hits || (best_ && misses >= best_->misses)) return;
+    std::size_t penalty = 0;
+    for (std::size_t i = 0; i < sieve_.size(); ++i) {
+      const double result = recording_.result(path, sieve_[i]);
+      if (recording_.vectors().matches(sieve_[i], result)) continue;
+      const bool near = is_near(sieve_[i], result);
+      misses += near ? 0 : 1;
+      penalty += near ? 1 : 4;
+      if (3 * misses > 5 + i || (best_ && penalty >= best_->penalty)) return;
     }
-    best_ = {design_, misses};
+    best_ = {design_, penalty};
   }
 
   const Recording& recording_;
   const Clues& clues_;
+  const std::vector<std::size_t>& sieve_;
   Numerics design_;
   std::optional<Lead> best_;
 };
@@ -128,8 +133,8 @@ class CellWalk {
 }  // namespace
 
 std::optional<Lead> best_lead(const Structure& structure, int oddity, const Recording& recording,
-                              const Clues& clues) {
-  return CellWalk(structure, recording, clues).run(oddity - structure.oddity);
+                              const Clues& clues, const std::vector<std::size_t>& sieve) {
+  return CellWalk(structure, recording, clues, sieve).run(oddity - structure.oddity);
 }
 
 }  // namespace lpmac::debug

@@ -1,5 +1,5 @@
 // The coarse half of identification: every way of ordering a sum, crossed with every width and
-// rounding, tried on the plain vectors. Each unusual choice adds to a design's *oddity*, and the
+// rounding, tried on a few vectors. Each unusual choice adds to a design's *oddity*, and the
 // search takes the least odd designs first.
 #pragma once
 
@@ -21,11 +21,12 @@ std::vector<Structure> structures_for(const Clues& clues, std::size_t k);
 
 struct Lead {
   Numerics numerics;
-  std::size_t misses;  // among the plain vectors
+  std::size_t penalty;  // on the sieve: 4 for a miss, and 1 for a near miss
 };
 
-// The best design of that structure and oddity, if any reproduces a fair part of the plain vectors.
+// The best design of that structure and oddity, if any reproduces a fair part of the vectors in
+// `sieve`.
 std::optional<Lead> best_lead(const Structure& structure, int oddity, const Recording& recording,
-                              const Clues& clues);
+                              const Clues& clues, const std::vector<std::size_t>& sieve);
 
 }  // namespace lpmac::debug

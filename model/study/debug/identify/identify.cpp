@@ -1,6 +1,7 @@
 #include "lpmac/study/debug/identify/identify.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "lpmac/design/file.hpp"
 #include "lpmac/study/debug/identify/grid.hpp"
@@ -11,7 +12,7 @@
 namespace lpmac::debug {
 namespace {
 
-constexpr double work_limit = 5e8;  // in the products of Recording::work(), at an effort of 1
+constexpr double work_limit = 1.2e10;  // of Recording::work(), at an effort of 1
 
 bool preset_matches(const Numerics& numerics, const Recording& recording, const Clues& clues) {
   try {
@@ -54,6 +55,8 @@ class RuleSearch {
       search_level(structures, oddity);
       // Where no vector is plain, the grid finds no lead, and only a descent can.
       if (oddity == 1 && !best_ && !structures.empty()) follow(structures.front().numerics);
+      // What the old sieve could not tell apart, the new one may.
+      if (std::exchange(new_sieve_, false)) oddity = -1;
     }
     return found() || !done();
   }
@@ -67,8 +70,29 @@ class RuleSearch {
   }
 
   void follow(const Numerics& start) {
+    followed_.push_back(start);
     const Fit fit = refine(start, recording_, clues_, axes_);
-    if (!best_ || fit.mismatches < best_->mismatches) best_ = fit;
+    if (best_ && fit.mismatches >= best_->mismatches) return;
+    best_ = fit;
+    if (!found() && 2 * fit.mismatches < sifted_mismatches_) tighten_sieve();
+  }
+
+  // A design that is nearly right passes the plain vectors, as do all that are like it. So every
+  // other vector of the sieve becomes one that it gets wrong.
+  void tighten_sieve() {
+    const std::vector<std::size_t> wrong = recording_.mismatches(best_->numerics);
+    sieve_.clear();
+    std::size_t taken = 0;
+    for (const std::size_t index : clues_.by_plainness) {
+      if (taken == clues_.plain.size() || !std::binary_search(wrong.begin(), wrong.end(), index))
+        continue;
+      sieve_.insert(sieve_.end(), {index, clues_.plain[taken++]});
+    }
+    sieve_.insert(sieve_.end(), clues_.plain.begin() + static_cast<std::ptrdiff_t>(taken),
+                  clues_.plain.end());
+    sifted_mismatches_ = wrong.size();
+    least_penalty_ = SIZE_MAX / 2;
+    new_sieve_ = true;
   }
 
   // Batches have a fixed size, so that the outcome does not depend on the number of threads.
@@ -78,27 +102,27 @@ class RuleSearch {
                                       [&](const Structure& s) { return s.oddity > oddity; });
     const Range all{0, static_cast<std::size_t>(too_odd - structures.begin())};
     std::vector<Lead> leads;
-    for (std::size_t i = 0; i < ceil_div(all.size(), batch) && !done(); ++i) {
+    for (std::size_t i = 0; i < ceil_div(all.size(), batch) && !done() && !new_sieve_; ++i) {
       const Range own = all.piece(i, batch);
       std::vector<std::optional<Lead>> bests(own.size());
       parallel_for(own.size(), [&](std::size_t j) {
-        bests[j] = best_lead(structures[own.begin + j], oddity, recording_, clues_);
+        bests[j] = best_lead(structures[own.begin + j], oddity, recording_, clues_, sieve_);
       });
       for (const std::optional<Lead>& lead : bests) {
-        if (lead) leads.push_back(*lead);
+        if (lead && std::find(followed_.begin(), followed_.end(), lead->numerics) == followed_.end()) leads.push_back(*lead);
       }
-      follow_best(leads, fewest_misses_);
+      follow_best(leads, least_penalty_);
     }
-    for (int extra = 0; extra < 2; ++extra) follow_best(leads, fewest_misses_ + 2);
+    for (int extra = 0; extra < 2; ++extra) follow_best(leads, least_penalty_ + 8);
   }
 
-  // Takes the best lead off the list and follows it, if it has fewer misses than `bound`.
+  // Takes the best lead off the list and follows it, if its penalty is below `bound`.
   void follow_best(std::vector<Lead>& leads, std::size_t bound) {
     const auto lead =
         std::min_element(leads.begin(), leads.end(),
-                         [](const Lead& x, const Lead& y) { return x.misses < y.misses; });
-    if (lead == leads.end() || lead->misses >= bound || done()) return;
-    fewest_misses_ = std::min(fewest_misses_, lead->misses);
+                         [](const Lead& x, const Lead& y) { return x.penalty < y.penalty; });
+    if (lead == leads.end() || lead->penalty >= bound || done() || new_sieve_) return;
+    least_penalty_ = std::min(least_penalty_, lead->penalty);
     follow(lead->numerics);
     leads.erase(lead);
   }
@@ -107,7 +131,11 @@ class RuleSearch {
   const Clues& clues_;
   const std::vector<Axis>& axes_;
   double limit_;
-  std::size_t fewest_misses_ = clues_.plain.size();
+  std::vector<std::size_t> sieve_ = clues_.plain;
+  std::size_t sifted_mismatches_ = recording_.size();  // of the design that the sieve was made for
+  bool new_sieve_ = false;
+  std::size_t least_penalty_ = SIZE_MAX / 2;
+  std::vector<Numerics> followed_;
   std::optional<Fit> best_;
 };
 
@@ -169,6 +197,8 @@ Identity identify(const Vectors& vectors, const IdentifyOptions& options) {
       identity.closest_mismatches = best->mismatches;
       return identity;
     }
+    if (!recording.reproduced_by(best->numerics))
+      throw ToolError("the reference engine does not confirm the design that was found");
     const About about{"identified",
                       fmt::format("Reproduces {} recorded dot products", recording.size()), "", ""};
     identity.matches.push_back({about, simplified(best->numerics, recording, axes), {}});

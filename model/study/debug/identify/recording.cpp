@@ -35,13 +35,20 @@ Recording::Recording(const Vectors& vectors) : vectors_(vectors) {
   layout_.b = widest_operand(k(), vectors.b_scale);
   for (std::size_t i = 0; i < vectors.d.size(); ++i) {
     operands_.push_back(vector_operands(vectors, i, layout_));
+    shortcuts_.emplace_back(operands_.back());
   }
 }
 
 double Recording::result(const Datapath& path, std::size_t index) const {
-  // In products: what starting a vector and ending a step cost beside them.
-  const std::size_t overhead = 16 + 4 * (path.plan.padded_k() / path.plan.lanes());
-  work_.fetch_add(path.plan.padded_k() + overhead, std::memory_order_relaxed);
+  const std::optional<double> quick = shortcuts_[index].result(path);
+  const std::size_t products = path.plan.padded_k();
+  const std::size_t steps = products / path.plan.lanes();
+  work_.fetch_add(quick ? 100 + 5 * products + 80 * steps : 600 + 40 * products + 160 * steps,
+                  std::memory_order_relaxed);
+  return quick ? *quick : reference_result(path, index);
+}
+
+double Recording::reference_result(const Datapath& path, std::size_t index) const {
   const VectorOperands& vector = operands_[index];
   const Numerics& numerics = path.numerics;
   if (!numerics.a.flush_subnormals && !numerics.b.flush_subnormals) {
@@ -63,7 +70,7 @@ bool Recording::reproduced_by(const Numerics& numerics) const {
   if (!is_valid(numerics)) return false;
   const Datapath path(numerics, k());
   for (std::size_t i = 0; i < size(); ++i) {
-    if (!vectors_.matches(i, result(path, i))) return false;
+    if (!vectors_.matches(i, reference_result(path, i))) return false;
   }
   return true;
 }
