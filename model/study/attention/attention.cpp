@@ -35,8 +35,12 @@ Work work_of(const Tensors& tensors) {
 void validate(const Design& design, const Work& work, const Softmax& softmax) {
   at_place("Q·Kᵀ", [&] { validate(Layer{"", work.queries, work.keys, work.depth, work.heads}); });
   at_place("P·V", [&] { validate(Layer{"", work.queries, work.width, work.keys, work.heads}); });
-  if (!design.numerics.epilogue.empty()) {
-    throw InputError("softmax takes the place of the epilogue; add --set epilogue.stages=");
+  for (const Stage& stage : design.numerics.epilogue) {
+    if (stage.kind == Stage::Kind::cast) continue;
+    throw InputError(
+        "attention has no place for the epilogue stage {}; keep only casts, or add --set "
+        "epilogue.stages=",
+        stage_name(stage));
   }
   if (softmax.format.is_integer() || softmax.format.encoding == Encoding::power) {
     throw InputError("softmax needs a signed floating format, not {}", format_name(softmax.format));

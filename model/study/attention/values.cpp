@@ -4,12 +4,14 @@
 
 #include "lpmac/study/attention/attention.hpp"
 #include "lpmac/study/operand.hpp"
-#include "lpmac/study/run.hpp"
+#include "lpmac/support/memory.hpp"
 #include "lpmac/support/parallel.hpp"
 #include "lpmac/support/portable_math.hpp"
 
 namespace lpmac::attention {
 namespace {
+
+constexpr std::size_t ideal_band = 256;  // queries
 
 // As the products take them: K is transposed.
 Tensors head_tensors(const Work& work, std::size_t head) {
@@ -50,15 +52,22 @@ class Head {
         wide_{fp32.holds(softmax.format) ? fp32 : fp64} {}
 
   [[nodiscard]] Matrix<double> run(Form form) const {
-    return form == Form::online ? online() : stored(form == Form::max);
+    Matrix<double> o = form == Form::online ? online() : stored(form == Form::max);
+    EventCounts ignored;
+    for (std::size_t row = 0; row < work_.queries; ++row) {
+      for (std::size_t col = 0; col < work_.width; ++col) {
+        o(row, col) = run_epilogue(numerics_.epilogue, o(row, col),
+                                   {.dice = {numerics_.seed, row, col}}, ignored);
+      }
+    }
+    return o;
   }
 
   // In float64, a band of queries at a time.
   [[nodiscard]] Matrix<double> ideal() const {
-    constexpr std::size_t band = 256;
     Matrix<double> o(work_.queries, work_.width);
-    for (std::size_t i = 0; i < ceil_div(work_.queries, band); ++i) {
-      const Range rows = o.rows().piece(i, band);
+    for (std::size_t i = 0; i < ceil_div(work_.queries, ideal_band); ++i) {
+      const Range rows = o.rows().piece(i, ideal_band);
       Matrix<double> p =
           exact_product(Tensor(tensors_.q.read<double>(rows, {0, work_.depth})), tensors_.k).values;
       each_row(p, [&](std::size_t row) {
@@ -80,6 +89,7 @@ class Head {
   [[nodiscard]] Matrix<double> product(const Tensor& a, const Tensor& b, const Matrix<double>& c,
                                        std::size_t number) const {
     Numerics numerics = numerics_;
+    numerics.epilogue.clear();
     numerics.seed = mix(numerics.seed, number);
     return multiply(Kernel::fast, numerics, prepare_operand({a}, numerics, Side::a).quantized,
                     prepare_operand({b}, numerics, Side::b).quantized, c)
@@ -142,7 +152,7 @@ class Head {
       o = product(Tensor(std::move(p)), Tensor(tensors_.v.read<double>(keys, o.cols())), o,
                   2 * i + 1);
     }
-    const Rounder output{numerics_.output_format()};
+    const Rounder output{numerics_.sum_format()};
     each_row(o, [&](std::size_t row) {
       for (double& value : o.row(row, o.cols())) value = output(wide_(value / sums[row]));
     });
@@ -164,9 +174,14 @@ std::vector<Outcome> compute(const Numerics& numerics, const Work& work, const S
                              const std::vector<Form>& forms) {
   const bool stores =
       std::any_of(forms.begin(), forms.end(), [](Form form) { return form != Form::online; });
-  const std::size_t held_keys = stores ? work.keys : std::min(work.keys, softmax.block);
-  require_memory_for({"Q·Kᵀ", work.queries, held_keys, work.depth}, work.data, {});
-  require_memory_for({"P·V", work.heads * work.queries, work.width, 1}, work.data, {});
+  // One head's scores, or a band of them for the float64 result; its operands; every output.
+  const std::size_t scores =
+      std::max(work.queries * std::min(work.keys, stores ? SIZE_MAX : softmax.block),
+               std::min(work.queries, ideal_band) * work.keys);
+  const std::size_t operands = (work.queries + work.keys) * std::max(work.depth, work.width);
+  const std::size_t outputs = (forms.size() * work.heads + 3) * work.queries * work.width;
+  require_memory(20 * static_cast<double>(scores + operands) + 8 * static_cast<double>(outputs),
+                 "attention", stores ? "use --form online or --timing-only" : "use --timing-only");
 
   const FloatEnvironment environment;
   std::vector<Outcome> outcomes(forms.size());

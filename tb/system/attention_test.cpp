@@ -1,0 +1,123 @@
+// `lpmac attention`.
+#include <cmath>
+
+#include "support/tensor_files.hpp"
+
+namespace lpmac::tb {
+namespace {
+
+using Attention = TensorFiles;
+
+TEST_F(Attention, AScoreOf100BreaksTheNaiveFormAlone) {
+  const std::vector<double> scores = {0, 99, 100};
+  save("q.npy", {1, 1}, [](double, std::size_t) { return 1; });
+  save("k.npy", {3, 1}, [&](double, std::size_t i) { return scores[i]; });
+  save("v.npy", {3, 1}, [](double, std::size_t i) { return static_cast<double>(i); });
+  for (const std::string format : {"fp16", "bf16", "fp32"}) {
+    for (const std::string form : {"naive", "max", "online"}) {
+      const auto result = result_of(
+          "attention --design h100-fp16 --q @q.npy --k @k.npy --v @v.npy --block 1 --out @o.npy "
+          "--softmax-format " +
+          format + " --form " + form)["forms"][0];
+      const double o = load("o.npy")(0, 0);
+      EXPECT_EQ(result["non_finite_outputs"], form == "naive" ? 1 : 0) << format << form;
+      if (form == "naive") {
+        EXPECT_TRUE(std::isnan(o)) << format;
+      } else {
+        EXPECT_NEAR(o, 1 + 1 / (1 + std::exp(-1)), 4e-3) << format << form;
+      }
+    }
+  }
+}
+
+TEST_F(Attention, EveryFormAgreesWithAPlainLoopOverHeadsAndACausalMask) {
+  const std::size_t queries = 5;
+  const std::size_t keys = 11;
+  save("q.npy", {2, 1, queries, 4});
+  save("k.npy", {2, 1, keys, 4});
+  save("v.npy", {2, 1, keys, 3});
+  const Matrix<double> q = load("q.npy");
+  const Matrix<double> k = load("k.npy");
+  const Matrix<double> v = load("v.npy");
+  const auto expected = [&](std::size_t row, std::size_t col) {
+    const std::size_t first = row / queries * keys;
+    double weights = 0;
+    double sum = 0;
+    for (std::size_t key = first; key <= first + row % queries + keys - queries; ++key) {
+      double score = 0;
+      for (std::size_t i = 0; i < 4; ++i) score += q(row, i) * k(key, i) / 2;
+      weights += std::exp(score);
+      sum += std::exp(score) * v(key, col);
+    }
+    return sum / weights;
+  };
+  for (const std::string form : {"naive", "max", "online"}) {
+    const auto result = result_of(
+        "attention --design ieee-fp32 --q @q.npy --k @k.npy --v @v.npy --causal --block 4 "
+        "--out @o.npy --form " +
+        form)["forms"][0];
+    const Matrix<double> o = load("o.npy");
+    ASSERT_EQ(o.values().size(), 2 * queries * 3);
+    double worst = 0;
+    for (std::size_t i = 0; i < o.values().size(); ++i)
+      worst = std::max(worst, std::abs(o.values()[i] - expected(i / 3, i % 3)));
+    EXPECT_LT(worst, 1e-6) << form;
+    EXPECT_NEAR(result["max_abs_error"], worst, 1e-12) << form;
+  }
+}
+
+TEST_F(Attention, TheOnlineFormNeverStoresTheScores) {
+  const auto forms = [&](std::size_t keys) {
+    return result_of(
+        "attention --design h100-bf16 --heads 2 --timing-only --form max,online "
+        "--shape 1024x" +
+        std::to_string(keys) + "x64")["forms"];
+  };
+  for (const std::size_t keys : {1024, 4096}) {
+    const auto both = forms(keys);
+    const std::size_t o = 2 * 1024 * 64 * 4;
+    const std::size_t qkv = 2 * (1024 + 2 * keys) * 64 * 2;
+    const std::size_t scores = 2 * 1024 * keys * (4 + 2);  // as fp32, and again as bf16
+    EXPECT_EQ(both[0]["score_bytes"], scores);
+    EXPECT_EQ(both[0]["dram_bytes"], qkv + o + 2 * scores);
+    EXPECT_EQ(both[1]["score_bytes"], scores / keys * 128);
+    EXPECT_EQ(both[1]["dram_write_bytes"], o);
+    EXPECT_EQ(both[1]["dram_bytes"], qkv + o);
+    EXPECT_EQ(both[1]["macs"], both[0]["macs"]);
+  }
+}
+
+TEST_F(Attention, TheMachineChangesCostsAndNoBit) {
+  const std::string line =
+      "attention --design deepseek-v3 --shape 256x256x32 --form online --block 64";
+  const auto roomy = result_of(line + " --out @1.npy")["forms"][0];
+  const auto tight =
+      result_of(line + " --out @2.npy --threads 1 --set memory.scratchpad_bytes=65536")["forms"][0];
+  EXPECT_TRUE(read_text(scratch.path("1.npy")) == read_text(scratch.path("2.npy")));
+  EXPECT_GT(tight["dram_bytes"], roomy["dram_bytes"]);
+  EXPECT_LT(tight["score_bytes"], 32768);
+  EXPECT_EQ(result_of(line + " --causal")["forms"][0]["macs"], roomy["macs"].get<int>() / 16 * 10);
+}
+
+TEST_F(Attention, TheDesignsCastsApplyToTheOutputAlone) {
+  const std::string line = "attention --design h100-bf16 --shape 8x300x16 --form online ";
+  std::ignore = result_of(line + "--out @1.npy");
+  std::ignore = result_of(line + "--out @2.npy --set epilogue.stages=cast:bf16");
+  std::ignore = result_of("cast --format bf16 --in @1.npy --out @3.npy");
+  EXPECT_TRUE(read_text(scratch.path("2.npy")) == read_text(scratch.path("3.npy")));
+}
+
+TEST_F(Attention, RefusesWhatItCannotRun) {
+  save("q.npy", {4, 8});
+  save("k.npy", {5, 7});
+  const std::string line = "attention --design h100-fp16 ";
+  EXPECT_TRUE(refuses(words(line + "--q @q.npy --k @k.npy --v @k.npy"), {"4x8", "5x7"}));
+  EXPECT_TRUE(refuses(words(line + "--shape 8x4x4 --causal"), {"8 queries"}));
+  EXPECT_TRUE(refuses(words(line + "--shape 4x4x4 --softmax-format int8"), {"floating"}));
+  EXPECT_TRUE(refuses(words(line + "--shape 4x4x4 --out @o.npy"), {"one --form"}));
+  EXPECT_TRUE(refuses(words(line + "--shape 4x4x4 --set epilogue.stages=gelu"), {"gelu"}));
+  EXPECT_TRUE(refuses(words(line + "--shape 4x9000000x4 --block 1 --form online"), {"--block"}));
+}
+
+}  // namespace
+}  // namespace lpmac::tb
