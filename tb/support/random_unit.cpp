@@ -87,7 +87,8 @@ Vectors record_unit(Random& random, const Design& design, std::size_t count) {
   vectors.c = vectors.d = std::vector<double>(count);
   for (double& a : vectors.a.values()) a = recorded_value(random, sample, numerics.a.format);
   for (double& b : vectors.b.values()) b = recorded_value(random, sample, numerics.b.format);
-  for (double& c : vectors.c) c = with_c ? recorded_value(random, sample, numerics.sum_format()) : 0;
+  for (double& c : vectors.c)
+    c = with_c ? recorded_value(random, sample, numerics.sum_format()) : 0;
   vectors.d = replay(vectors, design, Engine::reference);
   return vectors;
 }

@@ -164,8 +164,15 @@ Numerics simplified(Numerics numerics, const Recording& recording, const std::ve
     const std::string& name = axis.key->name;
     // No count of lanes or of bits is plainer than another.
     if (name == "dot.lanes" || (axis.ordered && axis.values.front() != "none")) continue;
-    if (fits(axis, 0, numerics, recording)) numerics = *axis.with(numerics, 0);
+    if (name == "dot.kind" && numerics.dot.kind == DotKind::integer) continue;
+    const std::optional<Numerics> plainer = axis.with(numerics, 0);
+    if (plainer && *plainer != numerics && recording.reproduced_by(*plainer)) numerics = *plainer;
   }
+  // Under a narrow window, the results bound the register from below only. fp32 is the likeliest.
+  Numerics single = numerics;
+  single.dot.guard_bits += numerics.accumulator.fraction_bits - fp32.fraction_bits;
+  single.accumulator.fraction_bits = fp32.fraction_bits;
+  if (numerics.dot.guard_bits < 0 && recording.reproduced_by(single)) numerics = single;
   // Keys without effect go back to their defaults.
   const Design found{{}, numerics, {}};
   std::vector<Setting> settings = settings_of(found);

@@ -11,7 +11,8 @@ int log2_of(std::size_t count) { return static_cast<int>(std::bit_width(count - 
 // Walks the widths and roundings of one structure that have just the oddity that is left.
 class CellWalk {
  public:
-  CellWalk(const Structure& structure, const Recording& recording, const Clues& clues, const std::vector<std::size_t>& sieve)
+  CellWalk(const Structure& structure, const Recording& recording, const Clues& clues,
+           const std::vector<std::size_t>& sieve)
       : recording_(recording), clues_(clues), sieve_(sieve), design_(structure.numerics) {}
 
   std::optional<Lead> run(int oddity) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "lpmac/design/file.hpp"
+#include "lpmac/study/check.hpp"
 #include "lpmac/study/debug/identify/grid.hpp"
 #include "lpmac/study/debug/identify/refine.hpp"
 #include "lpmac/support/error.hpp"
@@ -37,6 +38,18 @@ std::vector<Design> matching_presets(const Recording& recording, const Clues& cl
   std::stable_sort(matches.begin(), matches.end(),
                    [&](const Design& x, const Design& y) { return rank(x) < rank(y); });
   return matches;
+}
+
+// Where an exact sum fits, so may a fused one whose window is too wide for the data to show.
+std::vector<Design> designs_from(Numerics found, const Recording& recording) {
+  const About about{"identified",
+                    fmt::format("Reproduces {} recorded dot products", recording.size()), "", ""};
+  const Design first{about, found, {}};
+  if (std::exchange(found.dot.kind, DotKind::fused) != DotKind::exact) return {first};
+  for (found.dot.guard_bits = 0; found.dot.guard_bits <= 24; ++found.dot.guard_bits) {
+    if (recording.reproduced_by(found)) return {first, {about, found, {}}};
+  }
+  return {first};
 }
 
 class RuleSearch {
@@ -109,7 +122,9 @@ class RuleSearch {
         bests[j] = best_lead(structures[own.begin + j], oddity, recording_, clues_, sieve_);
       });
       for (const std::optional<Lead>& lead : bests) {
-        if (lead && std::find(followed_.begin(), followed_.end(), lead->numerics) == followed_.end()) leads.push_back(*lead);
+        if (lead &&
+            std::find(followed_.begin(), followed_.end(), lead->numerics) == followed_.end())
+          leads.push_back(*lead);
       }
       follow_best(leads, least_penalty_);
     }
@@ -187,21 +202,24 @@ Identity identify(const Vectors& vectors, const IdentifyOptions& options) {
   Identity identity;
   identity.vectors = recording.size();
   if (options.presets) identity.matches = matching_presets(recording, clues);
-  if (identity.matches.empty()) {
+  // A file of one-byte operands tells their format, and a preset for another is a coincidence.
+  const bool typed = options.stored[0] && options.stored[0]->bits <= 8;
+  if (identity.matches.empty() ||
+      (typed && identity.matches.front().numerics.a.format != clues.base.a.format)) {
     RuleSearch search(recording, clues, axes, options.effort);
     identity.exhausted = search.run();
     const std::optional<Fit>& best = search.best();
-    if (!best) return identity;
-    if (best->mismatches != 0) {
+    if (best && best->mismatches == 0) {
+      identity.matches = designs_from(simplified(best->numerics, recording, axes), recording);
+    } else if (best) {
       identity.closest = best->numerics;
       identity.closest_mismatches = best->mismatches;
-      return identity;
     }
-    if (!recording.reproduced_by(best->numerics))
-      throw ToolError("the reference engine does not confirm the design that was found");
-    const About about{"identified",
-                      fmt::format("Reproduces {} recorded dot products", recording.size()), "", ""};
-    identity.matches.push_back({about, simplified(best->numerics, recording, axes), {}});
+  }
+  if (identity.matches.empty()) return identity;
+  for (const Design& match : identity.matches) {
+    if (!check(vectors, match, Engine::reference).empty())
+      throw ToolError("the reference engine does not confirm the design {}", match.about.name);
   }
   identity.open = open_keys(identity.matches.front().numerics, recording, axes);
   return identity;
@@ -231,6 +249,11 @@ Findings identity_findings(const Identity& identity) {
       names.front() == "identified"
           ? "This design reproduces every vector."
           : fmt::format("Presets that reproduce every vector: {}.", join(names, ", ")));
+  if (names.front() == "identified" && names.size() > 1) {
+    findings.conclusions.push_back(fmt::format(
+        "So does the same with {}.",
+        set_options(identity.matches.front().numerics, identity.matches.back().numerics)));
+  }
   if (!identity.open.empty()) {
     findings.conclusions.emplace_back(
         "The data leaves the open keys unsettled: each value listed fits too.");

@@ -45,10 +45,7 @@ double Recording::result(const Datapath& path, std::size_t index) const {
   const std::size_t steps = products / path.plan.lanes();
   work_.fetch_add(quick ? 100 + 5 * products + 80 * steps : 600 + 40 * products + 160 * steps,
                   std::memory_order_relaxed);
-  return quick ? *quick : reference_result(path, index);
-}
-
-double Recording::reference_result(const Datapath& path, std::size_t index) const {
+  if (quick) return *quick;
   const VectorOperands& vector = operands_[index];
   const Numerics& numerics = path.numerics;
   if (!numerics.a.flush_subnormals && !numerics.b.flush_subnormals) {
@@ -70,7 +67,7 @@ bool Recording::reproduced_by(const Numerics& numerics) const {
   if (!is_valid(numerics)) return false;
   const Datapath path(numerics, k());
   for (std::size_t i = 0; i < size(); ++i) {
-    if (!vectors_.matches(i, reference_result(path, i))) return false;
+    if (!vectors_.matches(i, result(path, i))) return false;
   }
   return true;
 }

@@ -24,15 +24,12 @@ class Recording {
   // Here and below, the design's formats and blocks must be ones that hold the vectors.
   [[nodiscard]] double result(const Datapath& path, std::size_t index) const;
   [[nodiscard]] std::vector<std::size_t> mismatches(const Numerics& numerics) const;
-  // On the reference engine alone.
   [[nodiscard]] bool reproduced_by(const Numerics& numerics) const;
 
   // A measure of the time spent so far, roughly in nanoseconds, but the same on every machine.
   [[nodiscard]] std::uint64_t work() const { return work_; }
 
  private:
-  [[nodiscard]] double reference_result(const Datapath& path, std::size_t index) const;
-
   const Vectors& vectors_;
   Numerics layout_;
   std::vector<VectorOperands> operands_;

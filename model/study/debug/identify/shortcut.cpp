@@ -8,10 +8,13 @@
 namespace lpmac::debug {
 namespace {
 
-// Within these, an aligned term is exact as a double, and a step's sum fits 64 bits.
+// Within this window, an aligned term is exact as a double, and a step's sum fits 64 bits.
+constexpr int widest_window = 48;
+
 bool within_shortcut(const Datapath& path) {
   const StepRule& rule = path.rule;
-  return rule.dot.kind == DotKind::fused && !rule.dot.flush_products && rule.alignment_bits <= 48 &&
+  const bool fused = rule.dot.kind == DotKind::fused && rule.alignment_bits <= widest_window;
+  return (fused || rule.dot.kind == DotKind::exact) && !rule.dot.flush_products &&
          rule.accumulator.format.exponent_bits <= fp32.exponent_bits &&
          rule.accumulator.mode != Rounding::sr && path.wide.mode != Rounding::sr &&
          !has_stage(path.numerics.epilogue, Stage::Kind::bias) &&
@@ -54,7 +57,9 @@ std::optional<double> Shortcut::result(const Datapath& path) const {
   double wide = path.promotes ? path.wide(c_) : 0;
   double total = 0;
   for (std::size_t position = 0, end = plan.padded_k(); position < end; position += plan.lanes()) {
-    narrow = step(path, position, narrow);
+    const std::optional<double> sum = step(path, position, narrow);
+    if (!sum) return std::nullopt;
+    narrow = *sum;
     const std::size_t next = position + plan.lanes();
     if (!path.promotes || next != plan.interval(position).end) continue;
     wide = add(std::exchange(narrow, 0), wide);
@@ -66,7 +71,7 @@ std::optional<double> Shortcut::result(const Datapath& path) const {
                       {1, c_, {path.numerics.seed}}, ignored);
 }
 
-double Shortcut::step(const Datapath& path, std::size_t position, double c) const {
+std::optional<double> Shortcut::step(const Datapath& path, std::size_t position, double c) const {
   const StepRule& rule = path.rule;
   if (!std::isfinite(c)) return rule.accumulator(c);
   const int a_normal = rule.a.element.min_exponent();
@@ -83,19 +88,27 @@ double Shortcut::step(const Datapath& path, std::size_t position, double c) cons
     const Factors& own = factors_[k];
     if (own.product == 0 || own.a_exponent < a_lowest || own.b_exponent < b_lowest) continue;
     terms[count++] = own.product;
-    exponent = std::max(exponent,
-                        std::max(own.a_exponent, a_normal) + std::max(own.b_exponent, b_normal));
+    exponent =
+        std::max(exponent, std::max(own.a_exponent, a_normal) + std::max(own.b_exponent, b_normal));
   }
   if (c != 0) {
     terms[count++] = c;
     exponent = std::max({exponent, std::ilogb(c), rule.accumulator.format.min_exponent()});
   }
 
-  const double scale = power_of_two(rule.alignment_bits - exponent);
+  // An exact step is a fused one that cuts nothing, but for the sign of a zero.
+  const bool exact = rule.dot.kind == DotKind::exact;
+  const int unit = exponent - (exact ? widest_window : rule.alignment_bits);
+  const double scale = power_of_two(-unit);
   std::int64_t sum = 0;
-  for (std::size_t i = 0; i < count; ++i) sum += cut_to_whole(terms[i] * scale, rule.dot.cut);
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::int64_t kept = cut_to_whole(terms[i] * scale, rule.dot.cut);
+    if (exact && static_cast<double>(kept) != terms[i] * scale) return std::nullopt;
+    sum += kept;
+  }
+  if (exact && sum == 0) return std::nullopt;
   EventCounts ignored;
-  return rule.accumulator(Number::from_integer(sum, exponent - rule.alignment_bits), ignored);
+  return rule.accumulator(Number::from_integer(sum, unit), ignored);
 }
 
 }  // namespace lpmac::debug

@@ -1,5 +1,5 @@
-// One vector on a fused unit, about ten times as fast as the reference: a search replays the same
-// products on very many designs. What it finds is confirmed on the reference.
+// One vector on a fused or exact unit, several times as fast as the reference: a search replays the
+// same products on very many designs. What it finds is confirmed on the reference.
 #pragma once
 
 #include <optional>
@@ -24,7 +24,8 @@ class Shortcut {
     int b_exponent;
   };
 
-  [[nodiscard]] double step(const Datapath& path, std::size_t position, double c) const;
+  [[nodiscard]] std::optional<double> step(const Datapath& path, std::size_t position,
+                                           double c) const;
 
   std::vector<Factors> factors_;
   double c_;
