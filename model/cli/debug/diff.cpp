@@ -3,11 +3,16 @@
 #include "lpmac/cli/commands.hpp"
 #include "lpmac/cli/common.hpp"
 #include "lpmac/cli/debug/shared.hpp"
-#include "lpmac/study/run.hpp"
 #include "lpmac/support/error.hpp"
 
 namespace lpmac::cli {
 namespace {
+
+// A preset's name has no extension, folder or member.
+bool names_design(const std::string& text) {
+  return text.ends_with(".toml") || text.ends_with(".cfg") ||
+         text.find_first_of(".:/") == std::string::npos;
+}
 
 // Without --against, it is the first design with further settings.
 Design opposing_design(const Arguments& arguments) {
@@ -26,15 +31,13 @@ debug::Difference difference_from(const Arguments& arguments) {
   const Design design = design_from(arguments);
   const Workload work = layer_work_from(arguments);
   const auto worst = static_cast<std::size_t>(arguments.integer_or("worst", 5, 0, 10'000));
-  const std::string against = lower(arguments.text_or("against", "")) + ':';
-  if (against.find(".npy:") == std::string::npos &&
-      against.find(".safetensors:") == std::string::npos) {
+  if (names_design(lower(arguments.text_or("against", "")))) {
     return debug::diff(design, opposing_design(arguments), work, worst);
   }
   if (arguments.has("against-set")) throw InputError("--against-set needs a design, not a tensor");
   const Layer& layer = only_layer(work);
-  return debug::diff(layer_design(design, layer), load_tensor(arguments.text("against")),
-                     layer_tensors(layer, work.data), worst);
+  return debug::diff(layer_design(design, layer), load_tensor(arguments.text("against")), layer,
+                     work.data, worst);
 }
 
 int run_diff(const Arguments& arguments) {

@@ -6,6 +6,7 @@
 #include "lpmac/cli/debug/shared.hpp"
 #include "lpmac/study/run.hpp"
 #include "lpmac/support/error.hpp"
+#include "lpmac/support/memory.hpp"
 
 namespace lpmac::cli {
 namespace {
@@ -48,12 +49,21 @@ debug::Findings explain_element(const Arguments& arguments) {
   const Workload work = layer_work_from(arguments);
   const Layer& layer = only_layer(work);
   const std::vector<std::string> at = split(arguments.text_or("at", "0,0"), ',');
-  if (at.size() != 2) throw InputError("write --at as ROW,COL, such as 3,17");
+  if (at.size() != 2 && at.size() != 3)
+    throw InputError("write --at as ROW,COL, such as 3,17, or in a batch as PRODUCT,ROW,COL");
   const auto index = [&](std::size_t i) {
     return at_place("--at", [&] { return explained_index(at[i]); });
   };
-  return debug::explain(layer_design(design, layer), layer_tensors(layer, work.data), index(0),
-                        index(1), explained_steps(arguments));
+  const std::size_t item = at.size() == 3 ? index(0) : 0;
+  if (item >= layer.batch) {
+    throw InputError("--at: there is no product {}; the batch has {}, numbered from 0", item,
+                     layer.batch);
+  }
+  // Both operands are quantised whole, but D is never stored.
+  require_memory(8 * static_cast<double>((layer.m + layer.n) * layer.k), "layer " + layer.name,
+                 "take a part of it");
+  return debug::explain(layer_design(design, layer), layer_tensors(layer, work.data, item),
+                        index(at.size() - 2), index(at.size() - 1), explained_steps(arguments));
 }
 
 int run_explain(const Arguments& arguments) {
@@ -71,9 +81,10 @@ Command explain_command() {
       "DESIGN WORK [--at ROW,COL] | VECTORS.safetensors [DESIGN] [--vector I]",
       "lpmac explain --design h100-e4m3 --gemm 8x8x64 --at 3,5",
       design_options() + layer_work_options() +
-          Options{{"at", "ROW,COL", "the element of D, counted from 0 (default 0,0)"},
-                  {"vector", "I", "the vector of a vector file (default 0)"},
-                  {"steps", "A..B", "the steps to show lane by lane: one, a range, all or none"}},
+          Options{
+              {"at", "ROW,COL", "the element of D, counted from 0; in a batch, PRODUCT,ROW,COL"},
+              {"vector", "I", "the vector of a vector file (default 0)"},
+              {"steps", "A..B", "the steps to show lane by lane: one, a range, all or none"}},
       2,
       run_explain};
 }

@@ -13,7 +13,7 @@
 namespace lpmac::debug {
 namespace {
 
-constexpr std::uint64_t sampled_macs = 1 << 24;
+constexpr std::uint64_t sampled_macs = 1 << 22;
 
 struct Rerun {
   ErrorSums errors;
@@ -140,13 +140,21 @@ struct Cure {
 };
 
 // The cheapest remedy that reaches the goal; failing that, the best that halves the loss.
-std::optional<Cure> find_cure(const Subject& subject, const Control& start, Suspect suspect,
+std::optional<Cure> find_cure(const Subject& subject, const Cure& start, Suspect suspect,
                               double goal, std::size_t k) {
+  const std::vector<Numerics> candidates = remedies(start.numerics, suspect, k);
   std::optional<Cure> best;
-  for (const Numerics& remedy : remedies(start.numerics, suspect, k)) {
+  for (const Numerics& remedy : candidates) {
     const Rerun rerun = subject.run(remedy);
     if (rerun.loss() <= goal) return Cure{remedy, rerun};
     if (rerun.loss() < (best ? best->rerun : start.rerun).loss() / 2) best = {remedy, rerun};
+  }
+  if (suspect == Suspect::accumulation) return best;
+  // Better operands can lay bare the accumulator, and then it takes a change to both.
+  for (const Numerics& remedy : candidates) {
+    if (subject.run(with_wide_sums(remedy)).loss() > goal / 2) continue;
+    auto both = find_cure(subject, {remedy, subject.run(remedy)}, Suspect::accumulation, goal, k);
+    return both && both->rerun.loss() <= goal ? both : best;
   }
   return best;
 }
@@ -157,7 +165,8 @@ std::optional<Cure> cure_in_turn(const Subject& subject, std::vector<Control> ch
   std::optional<Cure> cure;
   for (std::size_t round = 0; round < suspect_names.size(); ++round) {
     const std::optional<Cure> next =
-        find_cure(subject, chain.front(), judge(chain).suspect.value(), goal, k);
+        find_cure(subject, {chain.front().numerics, chain.front().rerun},
+                  judge(chain).suspect.value_or(Suspect::quantization), goal, k);
     if (!next) break;
     cure = next;
     if (cure->rerun.loss() <= goal) break;
@@ -222,9 +231,9 @@ void recommend(Findings& findings, const Subject& subject, const std::vector<Con
         "The float64 result is not finite either: the fault lies in the inputs.");
   } else if (start.rerun.loss() <= goal) {
     findings.conclusions.emplace_back("The error is within the goal; nothing needs to change.");
-  } else if (const auto cure = options.max_error
-                                   ? cure_in_turn(subject, chain, goal, k)
-                                   : find_cure(subject, start, *verdict.suspect, goal, k)) {
+  } else if (const auto cure = options.max_error ? cure_in_turn(subject, chain, goal, k)
+                                                 : find_cure(subject, {start.numerics, start.rerun},
+                                                             *verdict.suspect, goal, k)) {
     const bool meets = cure->rerun.loss() <= goal;
     append(findings.fields,
            {{"recommendation.settings", changed_keys(start.numerics, cure->numerics)},

@@ -12,16 +12,23 @@ namespace {
 // Distances are counted in the coarser of the two formats.
 Format coarser(const Format& x, const Format& y) { return y.precision() < x.precision() ? y : x; }
 
-Matrix<double> result_matrix(const Tensor& tensor, std::size_t m, std::size_t n) {
-  const bool vector = tensor.shape().size() == 1 && tensor.size() == m && n == 1;
-  if (!vector && (tensor.rows() != m || tensor.cols() != n)) {
-    throw InputError("the tensor to compare is {}, but D is {}x{}", shape_text(tensor.shape()), m,
-                     n);
+// One for each product of the layer.
+std::vector<Matrix<double>> result_matrices(const Tensor& tensor, const Layer& layer) {
+  const std::size_t count = std::max<std::size_t>(layer.tensors.size(), 1);
+  const bool column = layer.n == 1 && tensor.size() == count * layer.m;
+  if (!column && (tensor.rows() != count * layer.m || tensor.cols() != layer.n)) {
+    throw InputError(
+        "the tensor to compare is {}, but D is {}", shape_text(tensor.shape()),
+        shape_text(count == 1 ? Shape{layer.m, layer.n} : Shape{count, layer.m, layer.n}));
   }
-  Matrix<double> matrix(m, n);
-  const Matrix<double> values = tensor.read<double>();
-  std::copy_n(values.values().begin(), m * n, matrix.values().begin());
-  return matrix;
+  const Matrix<double> all = tensor.read<double>();
+  std::vector<Matrix<double>> matrices(count, Matrix<double>(layer.m, layer.n));
+  const double* next = all.values().data();
+  for (Matrix<double>& matrix : matrices) {
+    std::copy_n(next, layer.m * layer.n, matrix.values().begin());
+    next += layer.m * layer.n;
+  }
+  return matrices;
 }
 
 Difference difference_of(const Distances& distances, const Format& format) {
@@ -29,6 +36,17 @@ Difference difference_of(const Distances& distances, const Format& format) {
   difference.findings.fields.emplace_back("ulp_format", format_name(format));
   if (difference.mismatches == 0) difference.findings.conclusions = {"Every bit matches."};
   return difference;
+}
+
+// Those that match exactly; failing that, those that come closer than the design, the closest
+// first.
+void keep_best(std::vector<NearMatch>& matches, std::uint64_t design_mismatches) {
+  std::stable_sort(matches.begin(), matches.end(), [](const NearMatch& x, const NearMatch& y) {
+    return x.mismatches < y.mismatches;
+  });
+  const std::uint64_t bound =
+      !matches.empty() && matches.front().mismatches == 0 ? 1 : design_mismatches;
+  std::erase_if(matches, [&](const NearMatch& match) { return match.mismatches >= bound; });
 }
 
 void add_near_matches(Findings& findings, const Numerics& design,
@@ -86,18 +104,34 @@ Difference diff(const Design& design, const Design& against, const Workload& wor
   return difference;
 }
 
-Difference diff(const Design& design, const Tensor& against, const LayerTensors& tensors,
-                std::size_t worst) {
-  const Matrix<double> wanted =
-      result_matrix(against, tensors.a.values.rows(), tensors.b.values.cols());
-  const Computed own(design.numerics, tensors);
+Difference diff(const Design& design, const Tensor& against, const Layer& layer,
+                const DataSpec& data, std::size_t worst) {
+  const std::vector<NamedProduct> products = products_of(layer, data);
+  const std::vector<Matrix<double>> wanted = result_matrices(against, layer);
   const Format format = coarser(design.numerics.output_format(), against.format());
   Distances distances(worst);
-  distances.add("gemm", format, own.d, wanted);
+  std::vector<std::uint64_t> counts;
+  for (std::size_t i = 0; i < products.size(); ++i) {
+    const std::uint64_t before = distances.mismatches();
+    distances.add(products[i].name, format, Computed(design.numerics, products[i].tensors).d,
+                  wanted[i]);
+    counts.push_back(distances.mismatches() - before);
+  }
   Difference difference = difference_of(distances, format);
   std::vector<NearMatch> matches;
   if (difference.mismatches != 0) {
-    matches = near_matches(own, tensors, wanted, against.format());
+    // Variants are sought on the product that differs most, and then run on the others.
+    const std::size_t most = std::max_element(counts.begin(), counts.end()) - counts.begin();
+    const LayerTensors& tensors = products[most].tensors;
+    matches = near_matches({design.numerics, tensors}, tensors, wanted[most], against.format());
+    for (NearMatch& match : matches) {
+      for (std::size_t i = 0; i < products.size(); ++i) {
+        if (i == most) continue;
+        match.mismatches +=
+            count_mismatches(Computed(match.variant.numerics, products[i].tensors).d, wanted[i]);
+      }
+    }
+    keep_best(matches, difference.mismatches);
     if (matches.empty() || matches.front().mismatches != 0) {
       difference.findings.conclusions.emplace_back(
           "No variant with one or two changes matches exactly.");

@@ -15,8 +15,8 @@ struct Difference {
 Difference diff(const Design& design, const Design& against, const Workload& work,
                 std::size_t worst);
 
-// Throws InputError unless `against` has the shape of D.
-Difference diff(const Design& design, const Tensor& against, const LayerTensors& tensors,
-                std::size_t worst);
+// Throws InputError unless `against` has the shape of D, with any batch in its leading axes.
+Difference diff(const Design& design, const Tensor& against, const Layer& layer,
+                const DataSpec& data, std::size_t worst);
 
 }  // namespace lpmac::debug

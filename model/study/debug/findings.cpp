@@ -1,15 +1,22 @@
 #include "lpmac/study/debug/findings.hpp"
 
+#include <algorithm>
+
 #include "lpmac/support/error.hpp"
 
 namespace lpmac::debug {
 
 std::vector<std::string> changed_keys(const Numerics& from, const Numerics& to) {
-  // Applying each change as it is found leaves out those that an earlier one implies.
+  // Applying each change as it is found leaves out those that an earlier one implies. An operand's
+  // overflow mode follows from its other keys, so it comes last.
   Design current{{}, from, {}};
   const Design wanted{{}, to, {}};
   std::vector<std::string> changes;
-  for (const Setting& setting : settings_of(wanted)) {
+  std::vector<Setting> settings = settings_of(wanted);
+  std::stable_partition(settings.begin(), settings.end(), [](const Setting& setting) {
+    return setting.key != "a.overflow" && setting.key != "b.overflow";
+  });
+  for (const Setting& setting : settings) {
     const Key& key = find_key(setting.key);
     if (!key.condition.holds(wanted) || key.field.get(current) == key.field.get(wanted)) continue;
     key.field.set(current, setting.value);

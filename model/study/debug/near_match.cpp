@@ -119,9 +119,6 @@ class VariantSearch {
       if (mismatches > most_mismatches) continue;
       matches.push_back({candidate.variant, mismatches, first_parting(design_, other).value()});
     }
-    std::stable_sort(matches.begin(), matches.end(), [](const NearMatch& x, const NearMatch& y) {
-      return x.mismatches < y.mismatches;
-    });
     return matches;
   }
 

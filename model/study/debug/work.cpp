@@ -7,6 +7,7 @@
 
 #include "lpmac/quant/quantize.hpp"
 #include "lpmac/study/run.hpp"
+#include "lpmac/support/memory.hpp"
 
 namespace lpmac::debug {
 namespace {
@@ -65,6 +66,11 @@ LayerTensors sampled(const LayerTensors& whole, const Numerics& numerics, std::s
 }  // namespace
 
 std::vector<NamedProduct> products_of(const Layer& layer, const DataSpec& data) {
+  // Operands as given and for two designs, and the results of those and of a third party.
+  const auto m = static_cast<double>(layer.m);
+  const auto n = static_cast<double>(layer.n);
+  require_memory(12 * (m + n) * static_cast<double>(layer.k) + 24 * m * n, "layer " + layer.name,
+                 "take a part of it");
   if (layer.tensors.empty()) return {{layer.name, layer_tensors(layer, data)}};
   std::vector<NamedProduct> products;
   for (const LayerTensors& tensors : layer.tensors) {

@@ -13,7 +13,8 @@ struct NamedProduct {
   LayerTensors tensors;
 };
 
-// Each product that has tensors; for a layer without, one with generated data.
+// Each product that has tensors; for a layer without, one with generated data. Throws
+// InputError if they are too large for this machine.
 std::vector<NamedProduct> products_of(const Layer& layer, const DataSpec& data);
 
 // The same, cut down to about `macs` multiplies in all: evenly spread rows of A and columns of B,
