@@ -116,7 +116,9 @@ TEST_F(Attention, RefusesWhatItCannotRun) {
   EXPECT_TRUE(refuses(words(line + "--shape 4x4x4 --softmax-format int8"), {"floating"}));
   EXPECT_TRUE(refuses(words(line + "--shape 4x4x4 --out @o.npy"), {"one --form"}));
   EXPECT_TRUE(refuses(words(line + "--shape 4x4x4 --set epilogue.stages=gelu"), {"gelu"}));
-  EXPECT_TRUE(refuses(words(line + "--shape 4x9000000x4 --block 1 --form online"), {"--block"}));
+  EXPECT_TRUE(refuses(words(line + "--shape 4x9000000x4 --block 1 --form online --timing-only"),
+                      {"--block"}));
+  EXPECT_TRUE(refuses(words(line + "--shape 2000000x2000000x64"), {"memory", "--form online"}));
 }
 
 }  // namespace

@@ -140,6 +140,10 @@ TEST_F(IdentifyCommand, NamesAPresetOrSaysThatNothingFits) {
   EXPECT_THAT(noise["conclusions"][0].get<std::string>(), testing::StartsWith("Nothing fits"));
   EXPECT_FALSE(std::filesystem::exists(scratch.path("unit.toml")));
 
+  vectors.a = vectors.b = Matrix<double>(8, 16385);
+  write_vectors(scratch.path("long.safetensors"), vectors);
+  EXPECT_TRUE(refuses(words("identify @long.safetensors"), {"limit of 16384"}));
+
   Random random(3);
   write_vectors(scratch.path("v.safetensors"), record_unit(random, load_design("v100-fp16"), 300));
   EXPECT_THAT(result_of("identify @v.safetensors")["conclusions"].dump(),

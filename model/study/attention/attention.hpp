@@ -55,6 +55,9 @@ struct Outcome {
   ErrorSums errors;       // against float64, from the operands as given
 };
 
+// Throws InputError if compute() would not fit this machine's memory.
+void require_memory_for(const Work& work, const Softmax& softmax, const std::vector<Form>& forms);
+
 // One outcome for each form.
 std::vector<Outcome> compute(const Numerics& numerics, const Work& work, const Softmax& softmax,
                              const std::vector<Form>& forms);

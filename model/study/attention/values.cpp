@@ -170,8 +170,7 @@ class Head {
 
 }  // namespace
 
-std::vector<Outcome> compute(const Numerics& numerics, const Work& work, const Softmax& softmax,
-                             const std::vector<Form>& forms) {
+void require_memory_for(const Work& work, const Softmax& softmax, const std::vector<Form>& forms) {
   const bool stores =
       std::any_of(forms.begin(), forms.end(), [](Form form) { return form != Form::online; });
   // One head's scores, or a band of them for the float64 result; its operands; every output.
@@ -182,7 +181,10 @@ std::vector<Outcome> compute(const Numerics& numerics, const Work& work, const S
   const std::size_t outputs = (forms.size() * work.heads + 3) * work.queries * work.width;
   require_memory(20 * static_cast<double>(scores + operands) + 8 * static_cast<double>(outputs),
                  "attention", stores ? "use --form online or --timing-only" : "use --timing-only");
+}
 
+std::vector<Outcome> compute(const Numerics& numerics, const Work& work, const Softmax& softmax,
+                             const std::vector<Form>& forms) {
   const FloatEnvironment environment;
   std::vector<Outcome> outcomes(forms.size());
   for (std::size_t index = 0; index < work.heads; ++index) {

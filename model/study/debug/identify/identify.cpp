@@ -13,6 +13,7 @@
 namespace lpmac::debug {
 namespace {
 
+constexpr std::size_t longest_vector = 16384;
 constexpr double work_limit = 1.2e10;  // of Recording::work(), at an effort of 1
 
 bool preset_matches(const Numerics& numerics, const Recording& recording, const Clues& clues) {
@@ -110,7 +111,7 @@ class RuleSearch {
 
   // Batches have a fixed size, so that the outcome does not depend on the number of threads.
   void search_level(const std::vector<Structure>& structures, int oddity) {
-    constexpr std::size_t batch = 64;
+    const std::size_t batch = std::clamp<std::size_t>(8192 / recording_.k(), 4, 64);
     const auto too_odd = std::find_if(structures.begin(), structures.end(),
                                       [&](const Structure& s) { return s.oddity > oddity; });
     const Range all{0, static_cast<std::size_t>(too_odd - structures.begin())};
@@ -195,6 +196,10 @@ void describe_failure(const Identity& identity, Findings& findings) {
 }  // namespace
 
 Identity identify(const Vectors& vectors, const IdentifyOptions& options) {
+  if (vectors.a.cols().size() > longest_vector) {
+    throw InputError("vectors of {} products are past identify's limit of {}; record shorter ones",
+                     vectors.a.cols().size(), longest_vector);
+  }
   const FloatEnvironment environment;
   const Recording recording(vectors);
   const Clues clues(recording, options.stored);
