@@ -1,7 +1,7 @@
 #include "lpmac/study/debug/diagnose.hpp"
 
 #include <algorithm>
-#include <numeric>
+#include <utility>
 
 #include "lpmac/quant/quantize.hpp"
 #include "lpmac/study/debug/stats.hpp"
@@ -118,19 +118,21 @@ Verdict judge(const std::vector<Control>& chain) {
     verdict.goal = finite == chain.end() ? 0 : 4 * finite->rerun.loss();
     return verdict;
   }
-  for (std::size_t i = 1; i < chain.size(); ++i) {
-    shares[static_cast<std::size_t>(chain[i].suspect)] +=
-        std::max(chain[i - 1].rerun.loss() - chain[i].rerun.loss(), 0.0);
+  // A control that does no better than an earlier one earns nothing.
+  const double total = chain.front().rerun.loss();
+  double least = total;
+  for (const Control& control : chain) {
+    const double loss = std::min(least, control.rerun.loss());
+    shares[static_cast<std::size_t>(control.suspect)] += std::exchange(least, loss) - loss;
   }
-  shares.back() = std::min(chain.back().rerun.loss(), chain.front().rerun.loss());
-  const double total = std::accumulate(shares.begin(), shares.end(), 0.0);
+  shares.back() = least;
   if (total == 0) return verdict;
   for (double& share : shares) share /= total;
   const auto largest = std::max_element(shares.begin(), shares.end());
   verdict.suspect = static_cast<Suspect>(largest - shares.begin());
   // A tenth of the suspect's error, or half for the formats, beside 1.1 times the others'.
   const double left = verdict.suspect == Suspect::quantization ? 0.25 : 0.01;
-  verdict.goal = chain.front().rerun.loss() * (left * *largest + 1.21 * (1 - *largest));
+  verdict.goal = total * (left * *largest + 1.21 * (1 - *largest));
   return verdict;
 }
 
