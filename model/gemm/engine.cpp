@@ -13,7 +13,7 @@ struct TileShape {
 };
 
 // One chunk of A for this many rows stays in the L2 cache.
-constexpr TileShape largest_tile{256, 512};
+constexpr TileShape largest_tile{256, 1024};
 
 // Large tiles spread the cost of packing operands, but every thread needs a few of them.
 TileShape tile_shape(std::size_t m, std::size_t n) {
@@ -42,18 +42,20 @@ void accumulate(Kernel kernel, const Datapath& path, const Quantized& a, const Q
   const std::size_t steps = rows.size() * cols.size() * (positions.size() / path.plan.lanes());
   if (steps == 0) return;
   tally.steps += steps;
-  const fast::Choice choice = kernel == Kernel::fast
-                                  ? fast::choose_method(path, a, b, rows, cols, positions)
-                                  : fast::Choice{};
-  if (choice.method == fast::Method::none) {
-    tally.scalar_steps += steps;
-    Reference(path, a, b, tally.counts).accumulate(positions, sums);
-    return;
-  }
+  const bool fast = kernel == Kernel::fast;
+  const bool tame = fast && fast::look_tame(path, a, b, rows, cols, positions);
   for (std::size_t i = 0; i < ceil_div(rows.size(), largest_tile.rows); ++i) {
     for (std::size_t j = 0; j < ceil_div(cols.size(), largest_tile.cols); ++j) {
-      fast::run({path, a, b, rows.piece(i, largest_tile.rows), cols.piece(j, largest_tile.cols),
-                 positions, choice, sums, tally});
+      const Range own_rows = rows.piece(i, largest_tile.rows);
+      const Range own_cols = cols.piece(j, largest_tile.cols);
+      Range left = positions;
+      for (const bool assume_tame : {tame, false}) {
+        if (!fast || left.size() == 0) break;
+        left.begin = fast::run({path, a, b, own_rows, own_cols, left,
+                                fast::choose_method(path, assume_tame), sums, tally});
+      }
+      tally.scalar_steps += own_rows.size() * own_cols.size() * (left.size() / path.plan.lanes());
+      Reference(path, a, b, tally.counts).accumulate(own_rows, own_cols, left, sums);
     }
   }
 }
@@ -66,7 +68,7 @@ Product multiply(Kernel kernel, const Numerics& numerics, const Quantized& a, co
   const TileShape tile = tile_shape(rows.size(), cols.size());
   const std::size_t across = ceil_div(cols.size(), tile.cols);
 
-  Product product{Matrix<double>(rows, cols), {}};
+  Product product{Matrix<double>::unfilled(rows, cols), {}};
   std::vector<Tally> tallies(ceil_div(rows.size(), tile.rows) * across);
   parallel_for(tallies.size(), [&](std::size_t index) {
     Tally tally;

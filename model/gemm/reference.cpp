@@ -6,9 +6,7 @@
 
 namespace lpmac {
 
-void Reference::accumulate(Range positions, Sums& sums) {
-  const Range rows = sums.narrow.rows();
-  const Range cols = sums.narrow.cols();
+void Reference::accumulate(Range rows, Range cols, Range positions, Sums& sums) {
   for (std::size_t position = positions.begin; position < positions.end;
        position += lanes_.size()) {
     check_stop();

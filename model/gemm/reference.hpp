@@ -12,7 +12,7 @@ class Reference {
   Reference(const Datapath& path, const Quantized& a, const Quantized& b, StageCounts& counts)
       : path_(path), a_(a), b_(b), counts_(counts), lanes_(path.plan.lanes()) {}
 
-  void accumulate(Range positions, Sums& sums);
+  void accumulate(Range rows, Range cols, Range positions, Sums& sums);
 
   // The pieces of accumulate(), to which the fast engine falls back. `position` is that of the
   // step's first product, or of any product of the interval or slice.

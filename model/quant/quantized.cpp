@@ -26,7 +26,7 @@ void Quantized::expand_scales(std::size_t row, Range cols, float* to) const {
 }
 
 Matrix<double> Quantized::dequantize(Range rows, Range cols) const {
-  Matrix<double> values(rows, cols);
+  auto values = Matrix<double>::unfilled(rows, cols);
   std::vector<float> line_scales(cols.size());
   for (std::size_t row = rows.begin; row < rows.end; ++row) {
     expand_scales(row, cols, line_scales.data());

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "lpmac/support/large_allocator.hpp"
 #include "lpmac/support/range.hpp"
 
 namespace lpmac {
@@ -18,6 +19,15 @@ class Matrix {
       : rows_(rows), cols_(cols), values_(rows.size() * cols.size(), fill) {}
   Matrix(std::size_t rows, std::size_t cols, T fill = T{})
       : Matrix(Range{0, rows}, Range{0, cols}, fill) {}
+
+  // For a caller that writes every value.
+  static Matrix unfilled(Range rows, Range cols) {
+    Matrix matrix;
+    matrix.rows_ = rows;
+    matrix.cols_ = cols;
+    matrix.values_.resize(rows.size() * cols.size());
+    return matrix;
+  }
 
   [[nodiscard]] Range rows() const { return rows_; }
   [[nodiscard]] Range cols() const { return cols_; }
@@ -43,7 +53,7 @@ class Matrix {
 
   Range rows_;
   Range cols_;
-  std::vector<T> values_;
+  std::vector<T, LargeAllocator<T>> values_;
 };
 
 }  // namespace lpmac

@@ -178,7 +178,7 @@ template <class T>
 Matrix<T> Tensor::read(Range rows, Range cols) const {
   require_memory(sizeof(T) * static_cast<double>(rows.size()) * static_cast<double>(cols.size()),
                  "reading the tensor", "use a part of it");
-  Matrix<T> result(rows, cols);
+  auto result = Matrix<T>::unfilled(rows, cols);
   if (result.empty()) return result;
   const std::size_t stride = shape_.empty() ? 0 : strides_.back();
   // Short runs keep a transposed view's cache lines alive from one row to the next.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <climits>
 
 namespace lpmac::fast {
 namespace {
@@ -93,32 +94,84 @@ class Chooser {
 
   static Choice tame(Method method) { return {method, tame_operands, tame_sums}; }
 
+  // Whether an element times its scale is exact in float, or else visibly not tame, and whether
+  // the power of two that alignment sees for it stays near it.
+  [[nodiscard]] bool folds_in_float(const OperandSpec& operand, const InputFormats& seen) const {
+    if (dot_.scaling == Scaling::promotion || !operand.scale.block) return true;
+    const Format& element = seen.element;
+    return element.unit_exponent() + seen.scale.unit_exponent() >= fp32.unit_exponent() &&
+           element.min_exponent() - operand.format.unit_exponent() <= 7 &&
+           element.max_exponent() <= 30 && seen.scale.fraction_bits <= 3;
+  }
+
+  [[nodiscard]] bool works_in_float() const {
+    return tame_ && product_digits_ <= float_digits && folds_in_float(a_, rule_.a) &&
+           folds_in_float(b_, rule_.b) && sum_.format.precision() <= float_digits &&
+           sum_.mode != Rounding::sr && dot_.cut == Rounding::rz &&
+           dot_.exponent_floor.value_or(0) <= 60;
+  }
+
+  // Between a counting kernel that lets the processor round and one that rounds to odd first.
+  [[nodiscard]] Method counting(Method plain, Method checked) const {
+    const int precision = sum_.format.precision();
+    const bool native =
+        sum_.mode == Rounding::rz || (sum_.mode == Rounding::rne && precision == float_digits);
+    if (native && roomy(sum_.format)) return plain;
+    return precision + 2 <= float_digits ? checked : Method::none;
+  }
+
+  [[nodiscard]] Choice groups() const {
+    const int digits = span(a_) + span(b_) + bits_for(dot_.scale_group) + scale_digits();
+    if (digits > double_digits) return {};
+    // The scales alone give a term's exponent, so elements must not carry them out of range.
+    const auto near_one = [](const Format& format) {
+      return format.unit_exponent() >= -10 && format.max_exponent() <= 10;
+    };
+    if (digits <= float_digits && works_in_float() && near_one(a_.format) && near_one(b_.format) &&
+        !dot_.flush_products) {
+      return tame(truncates() ? Method::fused_truncating_groups : Method::fused_float_groups);
+    }
+    return {.method = Method::fused_groups, .keeps_infinity = !dot_.flush_products};
+  }
+
+  // A non-zero sum of tame products is at least 2^(-80 - F), which must be a normal value.
+  [[nodiscard]] bool truncates() const {
+    return tame_ && sum_.mode == Rounding::rz && roomy(sum_.format) && rule_.alignment_bits <= 46;
+  }
+
   [[nodiscard]] Choice fused() const {
     if (!sum_fits(double_digits)) return {};
+    if (dot_.scaling == Scaling::group) return groups();
     const bool flushes = dot_.flush_products;
-    if (dot_.scaling == Scaling::group) {
-      const int digits = span(a_) + span(b_) + bits_for(dot_.scale_group) + scale_digits();
-      if (digits > double_digits) return {};
-      return {.method = Method::fused_groups, .keeps_infinity = !flushes};
-    }
     if (dot_.cut != Rounding::rz || (flushes && !(tame_ && roomy(rule_.product.format)))) {
       return {.method = Method::fused_terms, .keeps_infinity = !flushes};
     }
-    const bool single = tame_ && sum_fits(float_digits) && product_digits_ <= float_digits &&
-                        dot_.scaling == Scaling::promotion && sum_.mode != Rounding::sr &&
-                        dot_.exponent_floor.value_or(0) <= 60;
-    // A non-zero sum of tame products is at least 2^(-80 - F), which must be a normal value.
-    if (tame_ && sum_.mode == Rounding::rz && roomy(sum_.format) && rule_.alignment_bits <= 46) {
-      return tame(single ? Method::fused_truncating_float : Method::fused_truncating_double);
+    if (works_in_float() && sum_fits(float_digits)) {
+      return tame(truncates() ? Method::fused_truncating_float : Method::fused_float);
     }
-    if (single) return tame(Method::fused_float);
+    const Method counted = counting(Method::fused_counted, Method::fused_counted_checked);
+    const std::size_t run = countable_products(rule_.alignment_bits);
+    if (works_in_float() && counted != Method::none && run >= 4 && dot_.lanes <= 8 * run) {
+      return tame(counted);
+    }
+    if (truncates()) return tame(Method::fused_truncating_double);
     return flushes ? tame(Method::fused_double) : Choice{Method::fused_double};
   }
 
   [[nodiscard]] Choice split() const {
-    const bool fits = sum_fits(double_digits - dot_.split_extra_bits);
-    return fits && dot_.cut == Rounding::rz && !dot_.flush_products ? Choice{Method::split}
-                                                                    : Choice{};
+    const int extra = dot_.split_extra_bits;
+    if (!sum_fits(double_digits - extra) || dot_.cut != Rounding::rz || dot_.flush_products) {
+      return {};
+    }
+    // The least running sum, 2^(-80 - F - extra), must not vanish as it is scaled, nor be cut off
+    // by the exponent that stands in for products that are all zero.
+    const bool keeps_sums =
+        extra <= 7 && dot_.split_cutoff.value_or(INT_MAX) >=
+                          least_tame_alignment + 80 + rule_.alignment_bits + extra;
+    const Method counted = counting(Method::split_counted, Method::split_counted_checked);
+    const bool counts = works_in_float() && counted != Method::none && roomy(sum_.format) &&
+                        keeps_sums && dot_.lanes < countable_products(rule_.alignment_bits);
+    return counts ? tame(counted) : Choice{Method::split};
   }
 
   [[nodiscard]] Choice tree() const {
@@ -164,11 +217,13 @@ class Chooser {
 
 }  // namespace
 
-Choice choose_method(const Datapath& path, const Quantized& a, const Quantized& b, Range rows,
-                     Range cols, Range positions) {
+Choice choose_method(const Datapath& path, bool tame) { return Chooser(path, tame).choose(); }
+
+bool look_tame(const Datapath& path, const Quantized& a, const Quantized& b, Range rows, Range cols,
+               Range positions) {
   const Range k{positions.begin, std::min(positions.end, path.plan.k())};
   const bool scaled = path.rule.dot.scaling != Scaling::promotion;
-  return Chooser(path, looks_tame(a, rows, k, scaled) && looks_tame(b, k, cols, scaled)).choose();
+  return looks_tame(a, rows, k, scaled) && looks_tame(b, k, cols, scaled);
 }
 
 bool rounds_sums(const Rounder& rounder) {

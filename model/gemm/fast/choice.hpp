@@ -1,6 +1,7 @@
 // Which vector kernel can give the reference's bits for a design, and within which limits.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "lpmac/gemm/datapath.hpp"
@@ -21,6 +22,12 @@ struct Limits {
 // in float and skip range checks.
 inline constexpr Limits tame_operands = {0x1p-40, 0x1p30};
 inline constexpr Limits tame_sums = {0x1p-70, 0x1p90};
+inline constexpr int least_tame_alignment = -90;
+
+// How many products, cut to F fraction bits, add up within 32 bits: each is below 2^(F + 2).
+constexpr std::size_t countable_products(int alignment_bits) {
+  return (std::size_t{1} << 29) >> std::min(alignment_bits, 30);
+}
 
 // Any finite operand times its scale, and the sums that leave double room to work in.
 inline constexpr Limits wild_operands = {0x1p-300, 0x1p300};
@@ -32,8 +39,14 @@ enum class Method : std::uint8_t {
   fused_truncating_double,
   fused_float,
   fused_double,
+  fused_counted,
+  fused_counted_checked,
+  fused_truncating_groups,
+  fused_float_groups,
   fused_terms,
   fused_groups,
+  split_counted,
+  split_counted_checked,
   split,
   tree_native,
   tree_nearest_float,
@@ -50,11 +63,15 @@ struct Choice {
   Limits sums = wild_sums;
   // Whether, within the limits, an infinite sum stays as it is and nothing is counted.
   bool keeps_infinity = true;
+
+  [[nodiscard]] bool is_tame() const { return operands.low == tame_operands.low; }
 };
 
+Choice choose_method(const Datapath& path, bool tame);
+
 // Looks at a sample of the operands. Whatever the sample missed costs time, never bits.
-Choice choose_method(const Datapath& path, const Quantized& a, const Quantized& b, Range rows,
-                     Range cols, Range positions);
+bool look_tame(const Datapath& path, const Quantized& a, const Quantized& b, Range rows, Range cols,
+               Range positions);
 
 // Whether vector code can round a sum of two doubles with this rounder.
 bool rounds_sums(const Rounder& rounder);

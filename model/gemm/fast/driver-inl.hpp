@@ -4,26 +4,26 @@
 // by every cell of rows. A sum that the kernel cannot hold lives in `Sums::narrow`, and its lane
 // stays NaN, so it is repaired in each chunk until it is back within the limits.
 
-template <class Kernel>
+template <class T>
 class Driver {
  public:
-  using T = typename Kernel::T;
-
-  explicit Driver(const Job& job)
+  Driver(const Job& job, VectorKernel<T>& kernel)
       : job_(job),
         plan_(job.path.plan),
-        chunk_(std::max<std::size_t>(Kernel::chunk / plan_.lanes(), 1) * plan_.lanes()),
+        chunk_(chunk_length(kernel.needs, plan_.lanes())),
         cells_down_(ceil_div(job.rows.size(), cell_rows)),
         panels_(ceil_div(job.cols.size(), cell_cols<T>)),
         cells_(cells_down_ * panels_),
-        kernel_(job.path.rule, job.choice.sums),
+        safe_(cells_.size()),
+        kernel_(kernel),
         reference_(job.path, job.a, job.b, job.tally.counts),
         packer_(job, kernel_, chunk_),
         promoter_(job, reference_) {}
 
-  void run() {
+  std::size_t run() {
     exchange_sums(/*in=*/true);
-    for (std::size_t begin = job_.positions.begin; begin < job_.positions.end;) {
+    std::size_t begin = job_.positions.begin;
+    while (begin < job_.positions.end && !gives_up(begin)) {
       const std::size_t interval_end = plan_.interval(begin).end;
       const Range chunk{begin, std::min({begin + chunk_, interval_end, job_.positions.end})};
       packer_.pack_rows(chunk);
@@ -34,9 +34,26 @@ class Driver {
       begin = chunk.end;
     }
     exchange_sums(/*in=*/false);
+    promoter_.finish();
+    return begin;
   }
 
  private:
+  // Whole steps; few enough that a repair, which redoes a chunk, stays cheap.
+  static std::size_t chunk_length(const KernelNeeds& needs, std::size_t lanes) {
+    const std::size_t fitting = needs.plane_bytes / sizeof(T) / cell_cols<T>;
+    return std::max<std::size_t>(std::min<std::size_t>(fitting, 128) / lanes, 1) * lanes;
+  }
+
+  // A kernel for any finite data is half as fast, and a scalar step a hundred times slower. A stray
+  // value or two, a NaN perhaps, is no reason to change.
+  [[nodiscard]] bool gives_up(std::size_t position) const {
+    const std::size_t steps = (position - job_.positions.begin) / plan_.lanes();
+    const std::size_t strays = chunk_ / plan_.lanes() * (job_.rows.size() + job_.cols.size());
+    return job_.choice.is_tame() &&
+           redone_ > job_.rows.size() * job_.cols.size() * steps / 200 + strays;
+  }
+
   [[nodiscard]] Range cols_of(std::size_t panel) const {
     return job_.cols.piece(panel, cell_cols<T>);
   }
@@ -55,7 +72,12 @@ class Driver {
         const Range cols = cols_of(panel);
         T* lanes = sums_of(panel) + (row - job_.rows.begin) * cell_cols<T>;
         double* sums = &job_.sums.narrow(row, cols.begin);
-        for (std::size_t i = 0; i < cols.size(); ++i) {
+        std::size_t i = 0;
+        while (i + vector_lanes<double> <= cols.size() &&
+               exchange_vector(in, lanes + i, sums + i)) {
+          i += vector_lanes<double>;
+        }
+        for (; i < cols.size(); ++i) {
           if (in) {
             lanes[i] = admit(sums[i], row, cols.begin + i);
           } else if (!std::isnan(lanes[i])) {
@@ -66,22 +88,39 @@ class Driver {
     }
   }
 
+  // Does nothing, and returns false, unless each lane can stand for its sum.
+  HWY_INLINE bool exchange_vector(bool in, T* lanes, double* sums) const {
+    const Vector<double> x = in ? load(sums) : load_as<double>(lanes);
+    const auto minus_zero = hn::And(is_zero<double>(x), hn::Lt(hn::CopySign(splat(1.0), x), x));
+    if (any_true<double>(in ? hn::Or(outside<double>(job_.choice.sums, x), minus_zero)
+                            : hn::IsNaN(x))) {
+      return false;
+    }
+    in ? store_as(x, lanes) : store(x, sums);
+    return true;
+  }
+
   HWY_NOINLINE void run_panel(std::size_t panel, Range chunk) {
     const Range cols = cols_of(panel);
     packer_.pack_panel(cols);
-    const RoundingMode mode(Kernel::rounding);
+    const RoundingMode mode(kernel_.needs.rounding);
     for (std::size_t down = 0; down < cells_down_; ++down) {
       const Range indices = Range{0, job_.rows.size()}.piece(down, cell_rows);
-      Cell<T>& cell = cells_[panel * cells_down_ + down];
+      const std::size_t number = panel * cells_down_ + down;
+      Cell<T>& cell = cells_[number];
+      LPMAC_FOR_CELL(i) __builtin_prefetch((&cell + 1)->values + i * vector_lanes<T>, 1);
+      const Strip<T> strip = packer_.strip(indices.begin, cols.begin);
+      const bool any_bad = packer_.any_bad(indices);
+      if (safe_[number] != 0 && !any_bad) {
+        kernel_.run(strip, cell);
+        continue;
+      }
       Cell<T> before;
-      LPMAC_FOR_CELL(i) {
-        __builtin_prefetch((&cell + 1)->values + i * vector_lanes<T>, 1);
-        before.set(i, cell[i]);
-      }
-      kernel_.run(packer_.strip(indices.begin, cols.begin), cell);
-      if (HWY_UNLIKELY(packer_.any_bad(indices) || poisoned(cell))) {
-        repair(indices, cols, chunk, before, cell);
-      }
+      LPMAC_FOR_CELL(i) before.set(i, cell[i]);
+      kernel_.run(strip, cell);
+      const bool clean = !any_bad && !poisoned(cell);
+      if (!clean) repair(indices, cols, chunk, before, cell);
+      safe_[number] = clean && !kernel_.may_poison() ? 1 : 0;
     }
   }
 
@@ -119,6 +158,7 @@ class Driver {
     for (std::size_t position = chunk.begin; position < chunk.end; position += plan_.lanes()) {
       sum = reference_.step(row, col, position, sum);
       ++job_.tally.scalar_steps;
+      if (std::isfinite(sum)) ++redone_;
     }
     return admit(sum, row, col);
   }
@@ -139,9 +179,11 @@ class Driver {
   std::size_t chunk_;
   std::size_t cells_down_;
   std::size_t panels_;
-  std::vector<Cell<T>> cells_;  // panel by panel
-  Kernel kernel_;
+  std::vector<Cell<T>> cells_;      // panel by panel
+  std::vector<std::uint8_t> safe_;  // for each cell: only bad operands can poison it
+  VectorKernel<T>& kernel_;
   Reference reference_;
-  Packer<Kernel> packer_;
+  Packer<T> packer_;
   Promoter<T> promoter_;
+  std::size_t redone_ = 0;  // scalar steps that another kernel might have spared
 };

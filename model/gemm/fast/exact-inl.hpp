@@ -1,7 +1,7 @@
 // The kinds that sum without loss: `exact` and `integer`.
 
 // The sum is held in two doubles. Where it needs more, the lane is poisoned.
-class ExactKernel : public KernelBase<double> {
+class ExactKernel : public VectorKernel<double> {
  public:
   ExactKernel(const StepRule& rule, const Limits& /*sums*/)
       : a_(rule.a, rule.dot.scaling),
@@ -10,15 +10,15 @@ class ExactKernel : public KernelBase<double> {
         lanes_(rule.dot.lanes),
         rounds_down_(rule.accumulator.mode == Rounding::rd) {}
 
-  void prepare(const PackedRow<T>& row) const {
+  void prepare(const PackedRow<T>& row) const override {
     fold_scales(a_, row.at(element_plane, 0), row.at(scale_plane, 0), row.length);
   }
-  void prepare(const PackedPanel<T>& panel) const {
+  void prepare(const PackedPanel<T>& panel) const override {
     fold_scales(b_, panel.at(element_plane, 0), panel.at(scale_plane, 0),
                 panel.length * cell_cols<T>);
   }
 
-  HWY_NOINLINE void run(const Strip<T>& strip, Cell<T>& cell) {
+  void run(const Strip<T>& strip, Cell<T>& cell) override {
     for (std::size_t first = 0; first < strip.panel.length; first += lanes_) {
       for (std::size_t row = 0; row < cell_rows; ++row)
         step_row(strip, first, row * cell_vectors, cell);
@@ -60,25 +60,27 @@ class ExactKernel : public KernelBase<double> {
 };
 
 // Every sum is exact in double. One that leaves the register's range is poisoned.
-class IntegerKernel : public KernelBase<double> {
+class IntegerKernel : public VectorKernel<double> {
  public:
   IntegerKernel(const StepRule& rule, const Limits& /*sums*/)
       : lanes_(rule.dot.lanes),
         lowest_(rule.accumulator.format.lowest()),
         largest_(rule.accumulator.format.largest()) {}
 
-  HWY_NOINLINE void run(const Strip<T>& strip, Cell<T>& cell) const {
-    Registers<T> sums;
-    LPMAC_FOR_CELL(i) sums[i] = cell[i];
-    for (std::size_t first = 0; first < strip.panel.length; first += lanes_) {
-      multiply_accumulate(strip, {first, first + lanes_}, sums);
-      LPMAC_FOR_CELL(i) {
-        const auto outside =
-            hn::Or(hn::Lt(sums[i], splat(lowest_)), hn::Gt(sums[i], splat(largest_)));
-        sums[i] = poison_if<T>(outside, sums[i]);
+  void run(const Strip<T>& strip, Cell<T>& cell) override {
+    for (std::size_t block = 0; block < cell_blocks; ++block) {
+      Registers<T> sums;
+      LPMAC_FOR_BLOCK(j) sums[j] = cell[in_cell(block, j)];
+      for (std::size_t first = 0; first < strip.panel.length; first += lanes_) {
+        multiply_accumulate(strip, {first, first + lanes_}, block, sums);
+        LPMAC_FOR_BLOCK(j) {
+          const auto outside =
+              hn::Or(hn::Lt(sums[j], splat(lowest_)), hn::Gt(sums[j], splat(largest_)));
+          sums[j] = poison_if<T>(outside, sums[j]);
+        }
       }
+      LPMAC_FOR_BLOCK(j) cell.set(in_cell(block, j), sums[j]);
     }
-    LPMAC_FOR_CELL(i) cell.set(i, sums[i]);
   }
 
  private:

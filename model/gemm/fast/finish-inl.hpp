@@ -4,6 +4,8 @@
 template <class T>
 class TruncatingFinish {
  public:
+  static constexpr bool poisons = false;
+
   TruncatingFinish(const StepRule& rule, const Limits& /*sums*/)
       : kept_(~(fraction_mask<T> >> rule.accumulator.format.fraction_bits)) {}
 
@@ -23,6 +25,8 @@ class TruncatingFinish {
 template <class T>
 class CheckedFinish {
  public:
+  static constexpr bool poisons = true;
+
   CheckedFinish(const StepRule& rule, const Limits& sums)
       : round_(rule.accumulator, sums.low, sums.high),
         power_(rule.accumulator.format),

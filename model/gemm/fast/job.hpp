@@ -41,7 +41,8 @@ struct Job {
   }
 };
 
-// Runs the job on the chosen method, which must not be `none`.
-void run(const Job& job);
+// Runs the job on the chosen method, and returns the position that it reached. A method for tame
+// data stops early if the data is not.
+std::size_t run(const Job& job);
 
 }  // namespace lpmac::fast

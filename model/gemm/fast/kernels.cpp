@@ -21,6 +21,7 @@
 // NOLINTNEXTLINE(bugprone-macro-parentheses): `i` is declared, which parentheses would obscure
 #define LPMAC_UNROLLED(i, count) _Pragma("GCC unroll 16") for (std::size_t i = 0; i < (count); ++i)
 #define LPMAC_FOR_CELL(i) LPMAC_UNROLLED(i, cell_size)
+#define LPMAC_FOR_BLOCK(j) LPMAC_UNROLLED(j, block_size)
 
 HWY_BEFORE_NAMESPACE();
 namespace lpmac::fast::HWY_NAMESPACE {
@@ -40,7 +41,10 @@ class RoundingMode {
 #include "lpmac/formats/vector_round-inl.hpp"
 #include "lpmac/gemm/fast/strip-inl.hpp"
 #include "lpmac/gemm/fast/finish-inl.hpp"
+#include "lpmac/gemm/fast/alignment-inl.hpp"
 #include "lpmac/gemm/fast/aligned-inl.hpp"
+#include "lpmac/gemm/fast/counted-inl.hpp"
+#include "lpmac/gemm/fast/groups-inl.hpp"
 #include "lpmac/gemm/fast/terms-inl.hpp"
 #include "lpmac/gemm/fast/tree-inl.hpp"
 #include "lpmac/gemm/fast/exact-inl.hpp"
@@ -50,11 +54,12 @@ class RoundingMode {
 // clang-format on
 
 template <class Kernel>
-HWY_NOINLINE void drive(const Job& job) {
-  Driver<Kernel>(job).run();
+std::size_t drive(const Job& job) {
+  Kernel kernel(job.path.rule, job.choice.sums);
+  return Driver<typename Kernel::T>(job, kernel).run();
 }
 
-void run_method(const Job& job) {
+std::size_t run_method(const Job& job) {
   switch (job.choice.method) {
     case Method::fused_truncating_float:
       return drive<FusedKernel<float, TruncatingFinish<float>>>(job);
@@ -62,19 +67,25 @@ void run_method(const Job& job) {
       return drive<FusedKernel<double, TruncatingFinish<double>>>(job);
     case Method::fused_float: return drive<FusedKernel<float, CheckedFinish<float>>>(job);
     case Method::fused_double: return drive<FusedKernel<double, CheckedFinish<double>>>(job);
+    case Method::fused_counted: return drive<CountedFusedKernel<false>>(job);
+    case Method::fused_counted_checked: return drive<CountedFusedKernel<true>>(job);
+    case Method::fused_truncating_groups: return drive<GroupsKernel<TruncatingFinish<double>>>(job);
+    case Method::fused_float_groups: return drive<GroupsKernel<CheckedFinish<double>>>(job);
+    case Method::split_counted: return drive<CountedSplitKernel<false>>(job);
+    case Method::split_counted_checked: return drive<CountedSplitKernel<true>>(job);
     case Method::fused_terms: return drive<TermsKernel<false>>(job);
     case Method::fused_groups: return drive<TermsKernel<true>>(job);
     case Method::split: return drive<SplitKernel>(job);
-    case Method::tree_native: return drive<TreeKernel<NativeArithmetic, true>>(job);
-    case Method::tree_nearest_float: return drive<TreeKernel<NearestArithmetic<float>, true>>(job);
-    case Method::tree_nearest_double:
-      return drive<TreeKernel<NearestArithmetic<double>, true>>(job);
-    case Method::tree_float: return drive<TreeKernel<NarrowArithmetic, false>>(job);
-    case Method::tree_double: return drive<TreeKernel<GeneralArithmetic, false>>(job);
+    case Method::tree_native: return drive<TreeKernel<NativeArithmetic>>(job);
+    case Method::tree_nearest_float: return drive<TreeKernel<NearestArithmetic<float>>>(job);
+    case Method::tree_nearest_double: return drive<TreeKernel<NearestArithmetic<double>>>(job);
+    case Method::tree_float: return drive<TreeKernel<NarrowArithmetic>>(job);
+    case Method::tree_double: return drive<TreeKernel<GeneralArithmetic>>(job);
     case Method::exact: return drive<ExactKernel>(job);
     case Method::integer: return drive<IntegerKernel>(job);
-    case Method::none: return;
+    case Method::none: break;
   }
+  return job.positions.begin;
 }
 
 }  // namespace
@@ -86,9 +97,9 @@ namespace lpmac::fast {
 
 HWY_EXPORT(run_method);
 
-void run(const Job& job) {
+std::size_t run(const Job& job) {
   prepare_simd();
-  HWY_DYNAMIC_DISPATCH(run_method)(job);
+  return HWY_DYNAMIC_DISPATCH(run_method)(job);
 }
 
 }  // namespace lpmac::fast

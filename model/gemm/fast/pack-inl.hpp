@@ -1,20 +1,10 @@
 // Packing one chunk of K: from quantised operands to the planes that kernels read.
 
-template <class T>
-HWY_INLINE Vector<T> load_floats(const float* from) {
-  if constexpr (std::is_same_v<T, float>) {
-    return load(from);
-  } else {
-    return hn::PromoteTo(Tag<T>(), hn::LoadU(hn::Rebind<float, Tag<T>>(), from));
-  }
-}
-
 // Copies `count` values and pads them with zeros to `padded`, a whole number of vectors.
 template <class T>
 HWY_INLINE void copy_padded(const float* from, std::size_t count, T* to, std::size_t padded) {
   std::size_t i = 0;
-  for (; i + vector_lanes<T> <= count; i += vector_lanes<T>)
-    store(load_floats<T>(from + i), to + i);
+  for (; i + vector_lanes<T> <= count; i += vector_lanes<T>) store(load_as<T>(from + i), to + i);
   for (std::size_t j = i; j < padded; j += vector_lanes<T>) store(splat<T>(0), to + j);
   for (; i < count; ++i) to[i] = from[i];
 }
@@ -27,18 +17,16 @@ HWY_INLINE hn::Mask<Tag<T>> outside(const Limits& limits, Vector<T> x) {
   return hn::Not(hn::Or(inside, is_zero<T>(x)));
 }
 
-template <class Kernel>
+template <class T>
 class Packer {
  public:
-  using T = typename Kernel::T;
-
-  Packer(const Job& job, const Kernel& kernel, std::size_t longest_chunk)
+  Packer(const Job& job, const VectorKernel<T>& kernel, std::size_t longest_chunk)
       : job_(job),
         kernel_(kernel),
         scaled_(job.path.rule.dot.scaling != Scaling::promotion),
         plane_size_(round_up(longest_chunk, vector_lanes<T>)),
         rows_(hwy::AllocateAligned<T>(round_up(job.rows.size(), cell_rows) * row_size())),
-        panel_(hwy::AllocateAligned<T>(Kernel::planes * longest_chunk * cell_cols<T>)),
+        panel_(hwy::AllocateAligned<T>(kernel.needs.planes * longest_chunk * cell_cols<T>)),
         bad_rows_(job.rows.size()),
         floats_(2 * std::max(plane_size_, cell_cols<T>)) {
     if (!rows_ || !panel_) throw std::bad_alloc();
@@ -107,7 +95,7 @@ class Packer {
   }
 
  private:
-  [[nodiscard]] std::size_t row_size() const { return Kernel::planes * plane_size_; }
+  [[nodiscard]] std::size_t row_size() const { return kernel_.needs.planes * plane_size_; }
   [[nodiscard]] PackedRow<T> packed_row(std::size_t index) const {
     return {rows_.get() + index * row_size(), plane_size_, chunk_.size()};
   }
@@ -134,7 +122,7 @@ class Packer {
   }
 
   const Job& job_;
-  const Kernel& kernel_;
+  const VectorKernel<T>& kernel_;
   bool scaled_;
   std::size_t plane_size_;
   hwy::AlignedFreeUniquePtr<T[]> rows_;

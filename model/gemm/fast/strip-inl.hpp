@@ -1,16 +1,25 @@
-// What every kernel works on: a cell of outputs that fits in registers, and its packed operands.
+// What every kernel works on: a small cell of outputs, and its packed operands.
 
-// A cell is `cell_rows` rows of `cell_vectors` vectors. AVX2 has only 16 registers.
-constexpr std::size_t cell_rows = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON ? 4 : 2;
+// A cell is `cell_rows` rows of `cell_vectors` vectors. It is worked on in blocks of whole columns
+// that fit in registers, of which AVX2 has only 16.
+constexpr std::size_t cell_rows = 4;
 constexpr std::size_t cell_vectors = 4;
 constexpr std::size_t cell_size = cell_rows * cell_vectors;  // in vectors
+constexpr std::size_t block_vectors = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON ? 4 : 2;
+constexpr std::size_t block_size = cell_rows * block_vectors;
+constexpr std::size_t cell_blocks = cell_vectors / block_vectors;
+
+// The cell's number for vector j of a block.
+constexpr std::size_t in_cell(std::size_t block, std::size_t j) {
+  return j / block_vectors * cell_vectors + block * block_vectors + j % block_vectors;
+}
 
 template <class T>
 constexpr std::size_t cell_cols = cell_vectors* vector_lanes<T>;
 
-// A cell in registers, and in memory. Vector i is in row i / cell_vectors.
+// A block in registers, and a cell in memory. Vector i of a cell is in row i / cell_vectors.
 template <class T>
-using Registers = Vector<T>[cell_size];
+using Registers = Vector<T>[block_size];
 template <class T>
 struct alignas(sizeof(Vector<T>)) Cell {
   T values[cell_rows * cell_cols<T>];
@@ -25,7 +34,59 @@ struct alignas(sizeof(Vector<T>)) Cell {
 // prepare functions derive what else it needs.
 constexpr std::size_t element_plane = 0;
 constexpr std::size_t scale_plane = 1;  // filled only where the step applies scales
-constexpr std::size_t most_planes = 4;
+constexpr std::size_t exponent_plane = 2;
+
+// Holds a vector in a register. On AVX2, GCC would rather load it again for each use.
+template <class V>
+HWY_INLINE V pinned(V x) {
+#if HWY_TARGET == HWY_AVX2
+  asm("" : "+x"(x.raw));
+#endif
+  return x;
+}
+
+// sum += a × b, in the sum's own register; GCC's choice on AVX2 adds a copy to every other one.
+template <class T>
+HWY_INLINE void add_product(Vector<T> a, Vector<T> b, Vector<T>& sum) {
+#if HWY_TARGET == HWY_AVX2
+  if constexpr (std::is_same_v<T, float>) {
+    asm("vfmadd231ps %2, %1, %0" : "+x"(sum.raw) : "x"(a.raw), "x"(b.raw));
+  } else {
+    asm("vfmadd231pd %2, %1, %0" : "+x"(sum.raw) : "x"(a.raw), "x"(b.raw));
+  }
+#else
+  sum = hn::MulAdd(a, b, sum);
+#endif
+}
+
+template <class T, class From>
+HWY_INLINE Vector<T> load_as(const From* from) {
+  if constexpr (std::is_same_v<T, From>) {
+    return load(from);
+  } else {
+    return hn::PromoteTo(Tag<T>(), hn::LoadU(hn::Rebind<From, Tag<T>>(), from));
+  }
+}
+
+// The values must be exact in `To`.
+template <class To>
+HWY_INLINE void store_as(Vector<double> x, To* to) {
+  if constexpr (std::is_same_v<To, double>) {
+    store(x, to);
+  } else {
+    const hn::Rebind<To, Tag<double>> singles;
+    hn::StoreU(hn::DemoteTo(singles, x), singles, to);
+  }
+}
+
+template <class From, class To>
+HWY_INLINE void convert(const From* from, std::size_t count, To* to) {
+  std::size_t i = 0;
+  for (; i + vector_lanes<double> <= count; i += vector_lanes<double>) {
+    store_as(load_as<double>(from + i), to + i);
+  }
+  for (; i < count; ++i) to[i] = static_cast<To>(from[i]);
+}
 
 // One row of A over a chunk of K, padded with zeros to whole vectors.
 template <class T>
@@ -66,14 +127,22 @@ struct Strip {
   [[nodiscard]] HWY_INLINE Vector<T> b(std::size_t plane, std::size_t k, std::size_t i) const {
     return load(panel.at(plane, k, i % cell_vectors));
   }
+  HWY_INLINE void load_b(std::size_t plane, std::size_t k, std::size_t block,
+                         Vector<T> (&to)[block_vectors]) const {
+    LPMAC_UNROLLED(v, block_vectors) to[v] = pinned(load(panel.at(plane, k, in_cell(block, v))));
+  }
 };
 
-// sums += the products over `ks`, in order, with whatever rounding T has.
+// A block's sums += the products over `ks`, in order, with whatever rounding T has.
 template <class T>
-HWY_INLINE void multiply_accumulate(const Strip<T>& strip, Range ks, Registers<T>& sums) {
+HWY_INLINE void multiply_accumulate(const Strip<T>& strip, Range ks, std::size_t block,
+                                    Registers<T>& sums) {
+#pragma GCC unroll 2
   for (std::size_t k = ks.begin; k < ks.end; ++k) {
-    LPMAC_FOR_CELL(i) {
-      sums[i] = hn::MulAdd(strip.a(element_plane, k, i), strip.b(element_plane, k, i), sums[i]);
+    Vector<T> b[block_vectors];
+    strip.load_b(element_plane, k, block, b);
+    LPMAC_FOR_BLOCK(j) {
+      sums[j] = hn::MulAdd(strip.a(element_plane, k, in_cell(0, j)), b[j % block_vectors], sums[j]);
     }
   }
 }
@@ -121,16 +190,28 @@ class StepInput {
   bool scaled_;
 };
 
-// What a kernel is unless it says otherwise. A kernel also has
-//   void run(const Strip<T>&, Cell<T>& sums)
-// which advances the sums over the strip, and leaves NaN wherever it cannot vouch for the bits.
-template <class Number>
-struct KernelBase {
-  using T = Number;
-  static constexpr std::size_t planes = 2;
-  static constexpr std::size_t chunk = 64;  // products; a panel should stay in the L1 cache
-  static constexpr int rounding = FE_TONEAREST;
+struct KernelNeeds {
+  std::size_t planes = 2;
+  std::size_t plane_bytes = 16384;  // of a panel, whose planes in use should fit the L1 cache
+  int rounding = FE_TONEAREST;      // in force during run()
+};
 
-  void prepare(const PackedRow<T>& /*row*/) const {}
-  void prepare(const PackedPanel<T>& /*panel*/) const {}
+template <class Number>
+class VectorKernel {
+ public:
+  using T = Number;
+
+  explicit VectorKernel(const KernelNeeds& needs = {}) : needs(needs) {}
+  virtual ~VectorKernel() = default;
+
+  virtual void prepare(const PackedRow<T>& /*row*/) const {}
+  virtual void prepare(const PackedPanel<T>& /*panel*/) const {}
+
+  // Advances the sums over the strip, and leaves NaN wherever it cannot vouch for the bits.
+  virtual void run(const Strip<T>& strip, Cell<T>& cell) = 0;
+
+  // False if run() makes no NaN of its own from operands within the limits.
+  [[nodiscard]] virtual bool may_poison() const { return true; }
+
+  const KernelNeeds needs;
 };

@@ -4,12 +4,11 @@
 // A term is a factor of A times a factor of B: two elements or, if `grouped`, two scales times the
 // exact sum of the group's products.
 template <bool grouped>
-class TermsKernel : public KernelBase<double> {
+class TermsKernel : public VectorKernel<double> {
  public:
-  static constexpr std::size_t planes = 3;
-
   TermsKernel(const StepRule& rule, const Limits& sums)
-      : a_(rule.a, rule.dot.scaling),
+      : VectorKernel({.planes = 3, .plane_bytes = 8192}),
+        a_(rule.a, rule.dot.scaling),
         b_(rule.b, rule.dot.scaling),
         a_scale_power_(rule.a.scale),
         b_scale_power_(rule.b.scale),
@@ -23,14 +22,14 @@ class TermsKernel : public KernelBase<double> {
         flushed_below_(rule.dot.flush_products ? power_of_two(rule.product.format.min_exponent())
                                                : 0) {}
 
-  void prepare(const PackedRow<T>& row) const {
+  void prepare(const PackedRow<T>& row) const override {
     for (std::size_t k = 0; k < row.length; k += vector_lanes<T>) {
       prepare_vector(a_, a_scale_power_, row.at(element_plane, k), row.at(scale_plane, k),
                      row.at(power_plane, k));
     }
   }
 
-  void prepare(const PackedPanel<T>& panel) const {
+  void prepare(const PackedPanel<T>& panel) const override {
     for (std::size_t k = 0; k < panel.length; k += stride_) {
       for (std::size_t v = 0; v < cell_vectors; ++v) {
         prepare_vector(b_, b_scale_power_, panel.at(element_plane, k, v),
@@ -39,7 +38,7 @@ class TermsKernel : public KernelBase<double> {
     }
   }
 
-  HWY_NOINLINE void run(const Strip<T>& strip, Cell<T>& cell) {
+  void run(const Strip<T>& strip, Cell<T>& cell) override {
     for (std::size_t first = 0; first < strip.panel.length; first += lanes_) {
       finish_.begin_step(strip, first);
       if (grouped) sum_groups(strip, first);
@@ -73,10 +72,12 @@ class TermsKernel : public KernelBase<double> {
 
   HWY_INLINE void sum_groups(const Strip<T>& strip, std::size_t k) {
     for (Cell<T>& group : group_sums_) {
-      Registers<T> sums;
-      LPMAC_FOR_CELL(i) sums[i] = splat<T>(0);
-      multiply_accumulate(strip, {k, k + stride_}, sums);
-      LPMAC_FOR_CELL(i) group.set(i, sums[i]);
+      for (std::size_t block = 0; block < cell_blocks; ++block) {
+        Registers<T> sums;
+        LPMAC_FOR_BLOCK(j) sums[j] = splat<T>(0);
+        multiply_accumulate(strip, {k, k + stride_}, block, sums);
+        LPMAC_FOR_BLOCK(j) group.set(in_cell(block, j), sums[j]);
+      }
       k += stride_;
     }
   }

@@ -78,16 +78,15 @@ class GeneralArithmetic {
   RoundedSum sum_;
 };
 
-// `unrolled` keeps a one-lane cell in registers, which pays only for cheap arithmetic.
-template <class Arithmetic, bool unrolled>
-class TreeKernel : public KernelBase<typename Arithmetic::T> {
+template <class Arithmetic>
+class TreeKernel : public VectorKernel<typename Arithmetic::T> {
  public:
   using T = typename Arithmetic::T;
 
   TreeKernel(const StepRule& rule, const Limits& sums)
       : math_(rule, sums), lanes_(rule.dot.lanes) {}
 
-  HWY_NOINLINE void run(const Strip<T>& strip, Cell<T>& cell) {
+  void run(const Strip<T>& strip, Cell<T>& cell) override {
     const Arithmetic math = math_;  // a local copy, which stores to the cell cannot alias
     if (lanes_ == 1) return run_loop(math, strip, cell);
     for (std::size_t first = 0; first < strip.panel.length; first += lanes_) {
@@ -97,6 +96,10 @@ class TreeKernel : public KernelBase<typename Arithmetic::T> {
     }
   }
 
+  [[nodiscard]] bool may_poison() const override {
+    return !std::is_same_v<Arithmetic, NativeArithmetic>;
+  }
+
  private:
   static HWY_INLINE Vector<T> product(const Arithmetic& math, const Strip<T>& strip, std::size_t k,
                                       std::size_t base, std::size_t v) {
@@ -104,14 +107,18 @@ class TreeKernel : public KernelBase<typename Arithmetic::T> {
   }
 
   static HWY_INLINE void run_loop(const Arithmetic& math, const Strip<T>& strip, Cell<T>& cell) {
-    constexpr std::size_t together = unrolled ? cell_size : 2 * cell_vectors;
-    for (std::size_t base = 0; base < cell_size; base += together) {
-      Vector<T> sums[together];
-      LPMAC_UNROLLED(i, together) sums[i] = cell[base + i];
+    for (std::size_t block = 0; block < cell_blocks; ++block) {
+      Registers<T> sums;
+      LPMAC_FOR_BLOCK(j) sums[j] = cell[in_cell(block, j)];
       for (std::size_t k = 0; k < strip.panel.length; ++k) {
-        LPMAC_UNROLLED(i, together) sums[i] = math.add(product(math, strip, k, base, i), sums[i]);
+        Vector<T> b[block_vectors];
+        strip.load_b(element_plane, k, block, b);
+        LPMAC_FOR_BLOCK(j) {
+          const Vector<T> a = strip.a(element_plane, k, in_cell(0, j));
+          sums[j] = math.add(math.multiply(a, b[j % block_vectors]), sums[j]);
+        }
       }
-      LPMAC_UNROLLED(i, together) cell.set(base + i, sums[i]);
+      LPMAC_FOR_BLOCK(j) cell.set(in_cell(block, j), sums[j]);
     }
   }
 

@@ -46,7 +46,8 @@ Sums reduce(const Datapath& path, const Output& output) {
   StageCounts ignored;
   Sums sums =
       path.start({output.row, output.row + 1}, {output.col, output.col + 1}, output.c, ignored);
-  Reference(path, output.a, output.b, ignored).accumulate({0, path.plan.padded_k()}, sums);
+  Reference(path, output.a, output.b, ignored)
+      .accumulate(sums.narrow.rows(), sums.narrow.cols(), {0, path.plan.padded_k()}, sums);
   return sums;
 }
 

@@ -1,0 +1,236 @@
+// The `fused` and `split` steps for windows too wide for a float sum. Each product is scaled to the
+// alignment's unit, converted toward zero and added as a 32-bit integer: four instructions.
+
+using Counts = Vector<std::int32_t>;
+
+// Highway's conversion spends more instructions on overflow, which cannot happen here, than on it.
+HWY_INLINE Counts count_of(Vector<float> x) {
+#if HWY_TARGET == HWY_AVX3
+  return Counts{_mm512_cvttps_epi32(x.raw)};
+#elif HWY_TARGET == HWY_AVX2
+  return Counts{_mm256_cvttps_epi32(x.raw)};
+#else
+  return hn::ConvertTo(Tag<std::int32_t>(), x);
+#endif
+}
+
+HWY_INLINE Vector<float> float_of(Counts x) { return hn::ConvertTo(Tag<float>(), x); }
+
+// A sum may pass 32 bits, so it is kept in two parts that floats hold exactly.
+constexpr int low_bits = 12;
+HWY_INLINE Counts high_part(Counts x) { return hn::ShiftRight<low_bits>(x); }
+HWY_INLINE Counts low_part(Counts x) { return hn::And(x, splat((1 << low_bits) - 1)); }
+
+// If `checked`, the sum is rounded to odd and then in any mode. Otherwise the processor rounds it:
+// toward zero, or to nearest if the accumulator has float's precision.
+template <bool checked>
+class CountingKernel : public VectorKernel<float> {
+ public:
+  CountingKernel(const StepRule& rule, const Limits& sums)
+      : VectorKernel({.planes = 3,
+                      .rounding = checked || rule.accumulator.mode == Rounding::rz ? FE_TOWARDZERO
+                                                                                   : FE_TONEAREST}),
+        alignment_(rule),
+        finish_(rule, sums),
+        lanes_(rule.dot.lanes),
+        unit_factor_(static_cast<T>(power_of_two(-rule.alignment_bits))),
+        per_unit_words_(2 * std::bit_cast<Word<T>>(1.0F) +
+                        (static_cast<Word<T>>(rule.alignment_bits) << stored_fraction<T>)) {}
+
+  void prepare(const PackedRow<T>& row) const override { alignment_.prepare(row); }
+  void prepare(const PackedPanel<T>& panel) const override { alignment_.prepare(panel); }
+  [[nodiscard]] bool may_poison() const override { return checked; }
+
+ protected:
+  // 2^(F-E) from 2^E.
+  [[nodiscard]] HWY_INLINE Vector<T> per_unit(Vector<T> power) const {
+    return from_words<T>(hn::Sub(splat(per_unit_words_), to_words<T>(power)));
+  }
+
+  // The sums of the cut products over `ks`, for the cell's row that starts at vector `base`.
+  static HWY_INLINE void count(const Strip<T>& strip, Range ks, std::size_t base,
+                               const Vector<T> (&per_units)[cell_vectors],
+                               Counts (&sums)[cell_vectors]) {
+    LPMAC_UNROLLED(v, cell_vectors) sums[v] = splat(0);
+#pragma GCC unroll 2
+    for (std::size_t k = ks.begin; k < ks.end; ++k) {
+      const Vector<T> a = strip.a(element_plane, k, base);
+      LPMAC_UNROLLED(v, cell_vectors) {
+        const Vector<T> product = hn::Mul(a, strip.b(element_plane, k, v));
+        sums[v] = pinned(hn::Add(sums[v], count_of(hn::Mul(product, per_units[v]))));
+      }
+    }
+  }
+
+  // The accumulator's value for high × 2^low_bits + low units. A NaN `c` stays one.
+  [[nodiscard]] HWY_INLINE Vector<T> finish(Counts high, Vector<T> low, Vector<T> power,
+                                            Vector<T> c) const {
+    const Vector<T> weight = splat<T>(1 << low_bits);
+    Vector<T> units = hn::MulAdd(float_of(high), weight, low);
+    if (checked) {
+      const auto lost = hn::Ne(hn::NegMulAdd(float_of(high), weight, units), low);
+      units = hn::Or(units, hn::IfThenElseZero(lost, from_words<T>(splat<Word<T>>(1))));
+    }
+    return finish_(hn::MulAdd(units, hn::Mul(power, splat(unit_factor_)), hn::Sub(c, c)), 0);
+  }
+
+  Alignment<T> alignment_;
+  std::conditional_t<checked, CheckedFinish<T>, TruncatingFinish<T>> finish_;
+  std::size_t lanes_;
+
+ private:
+  T unit_factor_;
+  Word<T> per_unit_words_;
+};
+
+template <bool checked>
+class CountedFusedKernel : public CountingKernel<checked> {
+ public:
+  using T = float;
+
+  CountedFusedKernel(const StepRule& rule, const Limits& sums)
+      : CountingKernel<checked>(rule, sums), run_(countable_products(rule.alignment_bits)) {}
+
+  void run(const Strip<T>& given, Cell<T>& cell) override {
+    const Strip<T> strip = given;  // a copy, which stores to the cell cannot alias
+    for (std::size_t first = 0; first < strip.panel.length; first += this->lanes_) {
+      const Range ks{first, first + this->lanes_};
+      Alignment<T>::Powers powers;
+      this->alignment_.find(strip, ks, powers);
+      for (std::size_t row = 0; row < cell_rows; ++row) {
+        step_row(strip, ks, row * cell_vectors, powers, cell);
+      }
+    }
+  }
+
+ private:
+  HWY_INLINE void step_row(const Strip<T>& strip, Range ks, std::size_t base,
+                           const Alignment<T>::Powers& powers, Cell<T>& cell) const {
+    Vector<T> power[cell_vectors];
+    Vector<T> per_units[cell_vectors];
+    Counts high[cell_vectors];
+    Counts low[cell_vectors];
+    LPMAC_UNROLLED(v, cell_vectors) {
+      power[v] = hn::Max(powers[base + v], this->finish_.power(cell[base + v]));
+      per_units[v] = this->per_unit(power[v]);
+      const Counts c = count_of(hn::Mul(cell[base + v], per_units[v]));
+      high[v] = high_part(c);
+      low[v] = low_part(c);
+    }
+    for (std::size_t k = ks.begin; k < ks.end; k += run_) {
+      Counts sums[cell_vectors];
+      this->count(strip, {k, std::min(k + run_, ks.end)}, base, per_units, sums);
+      LPMAC_UNROLLED(v, cell_vectors) {
+        high[v] = hn::Add(high[v], high_part(sums[v]));
+        low[v] = hn::Add(low[v], low_part(sums[v]));
+      }
+    }
+    LPMAC_UNROLLED(v, cell_vectors) {
+      cell.set(base + v, this->finish(high[v], float_of(low[v]), power[v], cell[base + v]));
+    }
+  }
+
+  std::size_t run_;  // products that are added up before the sum is split
+};
+
+// The driver packs each step's lanes group by group.
+template <bool checked>
+class CountedSplitKernel : public CountingKernel<checked> {
+ public:
+  using T = float;
+
+  CountedSplitKernel(const StepRule& rule, const Limits& sums)
+      : CountingKernel<checked>(rule, sums),
+        group_lanes_(rule.dot.lanes / rule.dot.split_groups),
+        groups_(rule.dot.split_groups),
+        extra_bits_(rule.dot.split_extra_bits),
+        extra_unit_(static_cast<T>(power_of_two(-extra_bits_))),
+        cutoff_(std::min(rule.dot.split_cutoff.value_or(255), 255) << stored_fraction<T>) {}
+
+  void run(const Strip<T>& given, Cell<T>& cell) override {
+    const Strip<T> strip = given;  // a copy, which stores to the cell cannot alias
+    for (std::size_t first = 0; first < strip.panel.length; first += this->lanes_) {
+      for (std::size_t g = 0; g < groups_.size(); ++g) {
+        this->alignment_.find(strip, lanes_of(first, g), groups_[g]);
+      }
+      for (std::size_t row = 0; row < cell_rows; ++row) {
+        step_row(strip, first, row * cell_vectors, cell);
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] HWY_INLINE Range lanes_of(std::size_t first, std::size_t group) const {
+    return {first + group * group_lanes_, first + (group + 1) * group_lanes_};
+  }
+
+  // log2(larger / smaller) of two powers of two, times 2^23.
+  static HWY_INLINE Counts gap(Vector<T> larger, Vector<T> smaller) {
+    const Tag<std::int32_t> tag;
+    return hn::Sub(hn::BitCast(tag, larger), hn::BitCast(tag, smaller));
+  }
+  static HWY_INLINE Counts places(Vector<T> larger, Vector<T> smaller) {
+    return hn::ShiftRight<stored_fraction<T>>(gap(larger, smaller));
+  }
+  static HWY_INLINE Counts shifted_down(Counts x, Counts by) { return x >> hn::Min(by, splat(31)); }
+
+  HWY_INLINE void step_row(const Strip<T>& strip, std::size_t first, std::size_t base,
+                           Cell<T>& cell) const {
+    Vector<T> power[cell_vectors];
+    Vector<T> per_units[cell_vectors];
+    Counts sums[cell_vectors];
+    LPMAC_UNROLLED(v, cell_vectors) {
+      power[v] = groups_[0][base + v];
+      per_units[v] = this->per_unit(power[v]);
+    }
+    this->count(strip, lanes_of(first, 0), base, per_units, sums);
+    if (groups_.size() > 1) add_other_groups(strip, first, base, power, sums);
+    LPMAC_UNROLLED(v, cell_vectors) {
+      cell.set(base + v, add_running_sum(sums[v], power[v], cell[base + v]));
+    }
+  }
+
+  HWY_INLINE void add_other_groups(const Strip<T>& strip, std::size_t first, std::size_t base,
+                                   Vector<T> (&power)[cell_vectors],
+                                   Counts (&sums)[cell_vectors]) const {
+    for (std::size_t g = 1; g < groups_.size(); ++g) {
+      LPMAC_UNROLLED(v, cell_vectors) power[v] = hn::Max(power[v], groups_[g][base + v]);
+    }
+    LPMAC_UNROLLED(v, cell_vectors) {
+      sums[v] = shifted_down(sums[v], places(power[v], groups_[0][base + v]));
+    }
+    for (std::size_t g = 1; g < groups_.size(); ++g) {
+      Vector<T> per_units[cell_vectors];
+      Counts own[cell_vectors];
+      LPMAC_UNROLLED(v, cell_vectors) per_units[v] = this->per_unit(groups_[g][base + v]);
+      this->count(strip, lanes_of(first, g), base, per_units, own);
+      LPMAC_UNROLLED(v, cell_vectors) {
+        sums[v] = hn::Add(sums[v], shifted_down(own[v], places(power[v], groups_[g][base + v])));
+      }
+    }
+  }
+
+  [[nodiscard]] HWY_INLINE Vector<T> add_running_sum(Counts s, Vector<T> s_power,
+                                                     Vector<T> c) const {
+    const Vector<T> power = hn::Max(s_power, binade<T>(c));
+    const Counts kept = hn::IfThenZeroElse(
+        hn::Gt(gap(power, binade<T>(c)), splat(cutoff_)),
+        count_of(to_integer<T>(Rounding::rd, hn::Mul(c, this->per_unit(power)))));
+    const Counts down = places(power, s_power);
+    const Counts whole = hn::Add(shifted_down(s, down), kept);
+    // The bits of s that lie just below c's last.
+    const Counts beyond = hn::Sub(down, splat(extra_bits_));
+    const Counts below = hn::Max(beyond, splat(0));
+    const Counts extra =
+        hn::And(shifted_down(s << hn::Sub(below, beyond), below), splat((1 << extra_bits_) - 1));
+    const Vector<T> low =
+        hn::MulAdd(float_of(extra), splat(extra_unit_), float_of(low_part(whole)));
+    return this->finish(high_part(whole), low, power, c);
+  }
+
+  std::size_t group_lanes_;
+  std::vector<Alignment<T>::Powers> groups_;
+  int extra_bits_;
+  T extra_unit_;
+  std::int32_t cutoff_;  // as a gap
+};

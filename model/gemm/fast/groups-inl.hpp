@@ -1,0 +1,103 @@
+// The `fused` step over scale groups whose scaled sums float holds exactly, as with four-bit
+// elements. The groups are plain multiply-adds; only their sums are aligned and cut, in double.
+
+template <class Finish>
+class GroupsKernel : public VectorKernel<float> {
+ public:
+  GroupsKernel(const StepRule& rule, const Limits& sums)
+      : a_power_(rule.a.scale),
+        b_power_(rule.b.scale),
+        finish_(rule, sums),
+        lanes_(rule.dot.lanes),
+        group_(rule.dot.scale_group),
+        terms_(lanes_ / group_),
+        least_power_(power_of_two(std::max(rule.dot.exponent_floor.value_or(-800), -800))),
+        unit_factor_(power_of_two(-rule.alignment_bits)) {}
+
+  // The scales are folded into the elements, and their plane keeps their powers of two.
+  void prepare(const PackedRow<T>& row) const override {
+    fold(a_power_, row.at(element_plane, 0), row.at(scale_plane, 0), row.length);
+  }
+  void prepare(const PackedPanel<T>& panel) const override {
+    fold(b_power_, panel.at(element_plane, 0), panel.at(scale_plane, 0),
+         panel.length * cell_cols<T>);
+  }
+
+  void run(const Strip<T>& given, Cell<T>& cell) override {
+    const Strip<T> strip = given;  // a copy, which stores to the cell cannot alias
+    for (std::size_t k = 0; k < strip.panel.length;) {
+      Cell<T> powers;
+      LPMAC_FOR_CELL(i) powers.set(i, splat<T>(0));
+      for (Cell<T>& term : terms_) {
+        sum_group(strip, k, term, powers);
+        k += group_;
+      }
+      for (std::size_t i = 0; i < std::size(cell.values); i += cell_cols<double>) {
+        add_terms(i, powers, cell);
+      }
+    }
+  }
+
+  [[nodiscard]] bool may_poison() const override { return Finish::poisons; }
+
+ private:
+  static HWY_INLINE void fold(const AlignmentPower<T>& power, T* elements, T* scales,
+                              std::size_t count) {
+    for (std::size_t i = 0; i < count; i += vector_lanes<T>) {
+      store(hn::Mul(load(elements + i), load(scales + i)), elements + i);
+      store(power(load(scales + i)), scales + i);
+    }
+  }
+
+  HWY_INLINE void sum_group(const Strip<T>& strip, std::size_t k, Cell<T>& term,
+                            Cell<T>& powers) const {
+    LPMAC_UNROLLED(block, cell_blocks) {
+      Registers<T> sums;
+      LPMAC_FOR_BLOCK(j) sums[j] = splat<T>(0);
+      multiply_accumulate(strip, {k, k + group_}, block, sums);
+      LPMAC_FOR_BLOCK(j) {
+        const std::size_t i = in_cell(block, j);
+        const Vector<T> power = hn::Mul(strip.a(scale_plane, k, i), strip.b(scale_plane, k, i));
+        powers.set(i, hn::Max(powers[i], hn::IfThenZeroElse(is_zero<T>(sums[j]), power)));
+        term.set(i, sums[j]);
+      }
+    }
+  }
+
+  // For `cell_vectors` vectors of doubles, from the cell's output `first`.
+  HWY_INLINE void add_terms(std::size_t first, const Cell<T>& powers, Cell<T>& cell) const {
+    const auto part = [first](const Cell<T>& of, std::size_t v) HWY_ATTR {
+      return load_as<double>(of.values + first + v * vector_lanes<double>);
+    };
+    Vector<double> per_unit[cell_vectors];
+    Vector<double> units[cell_vectors];
+    LPMAC_UNROLLED(v, cell_vectors) {
+      const Vector<double> c = part(cell, v);
+      const Vector<double> power =
+          hn::Max(hn::Max(part(powers, v), splat(least_power_)), finish_.power(c));
+      per_unit[v] = inverse_power<double>(hn::Mul(power, splat(unit_factor_)));
+      units[v] = ieee_integer<double>(Rounding::rz, hn::Mul(c, per_unit[v]));
+    }
+    for (const Cell<T>& term : terms_) {
+      LPMAC_UNROLLED(v, cell_vectors) {
+        units[v] = hn::Add(units[v],
+                           ieee_integer<double>(Rounding::rz, hn::Mul(part(term, v), per_unit[v])));
+      }
+    }
+    LPMAC_UNROLLED(v, cell_vectors) {
+      // Adding +0 keeps a sum of zeros from being -0.
+      const Vector<double> sum =
+          hn::MulAdd(units[v], inverse_power<double>(per_unit[v]), splat(0.0));
+      store_as(finish_(sum, 0), cell.values + first + v * vector_lanes<double>);
+    }
+  }
+
+  AlignmentPower<T> a_power_;
+  AlignmentPower<T> b_power_;
+  Finish finish_;
+  std::size_t lanes_;
+  std::size_t group_;
+  std::vector<Cell<T>> terms_;
+  double least_power_;
+  double unit_factor_;
+};
