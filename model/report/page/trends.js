@@ -24,7 +24,7 @@ const guide = (data, style) =>
 // Series with the same operands share one floor. Below a lone floor the chart is shaded.
 function floorMarks(view) {
   if (!view.along.numeric || view.scattered) {
-    const style = { pointStyle: "line", pointRadius: 11, borderColor: INK, order: -1 };
+    const style = { pointStyle: "line", pointRadius: 8, borderColor: INK, order: -1 };
     return view.series.map((series) => seriesMarks(view, series, "quantization_error", style));
   }
   const floors = groupBy(view.series, (series) => [...new Set(series.points.map((point) => point.quantization_error))].join());
@@ -83,8 +83,9 @@ function errorChart(view) {
     const ends = [x.min, x.max].map((position) => ({ x: position, y: report.max_error }));
     datasets.push(guide(ends, { borderColor: "#c8404a", note: "error budget" }));
   }
+  // The axis spans a factor of three at least, so that noise does not look like a difference.
   const values = datasets.flatMap((dataset) => dataset.data.map((datum) => datum.y));
-  plot(parent, "scatter", datasets, { scales: { x, y: logScale("relative error", values) } });
+  plot(parent, "scatter", datasets, { scales: { x, y: logScale("relative error", [...values, extent(values)[1] / 3]) } });
 }
 
 function trendChart(view, figure, title, caption) {

@@ -42,7 +42,8 @@ function inkedPlaces(metas, datasets) {
     const steps = Math.min(Math.ceil(Math.hypot(next.x - mark.x, next.y - mark.y) / 8), 200);
     const between = (_, step) =>
       ({ x: mark.x + (next.x - mark.x) * step / steps, y: mark.y + (next.y - mark.y) * step / steps, radius: 1 });
-    return [{ x: mark.x, y: mark.y, radius: mark.options.radius ?? 0 }, ...Array.from({ length: steps }, between)];
+    const radius = mark.options.pointStyle === "line" ? 1 : mark.options.radius ?? 0;
+    return [{ x: mark.x, y: mark.y, radius }, ...Array.from({ length: steps }, between)];
   }));
 }
 
@@ -68,9 +69,10 @@ const notesPlugin = {
     ctx.save();
     Object.assign(ctx, { textBaseline: "middle", strokeStyle: "#fff", lineWidth: 3, lineJoin: "round" });
     for (const { note, colour, mark, minor } of notes.sort((p, q) => Boolean(p.minor) - Boolean(q.minor))) {
+      if (taken.some((other) => other.note === note && Math.hypot(other.mark.x - mark.x, other.mark.y - mark.y) < 20)) continue;
       ctx.font = `${minor ? "11px" : "bold 12px"} ${Chart.defaults.font.family}`;
       const { width } = ctx.measureText(note);
-      const gap = mark.options.radius + 3;
+      const gap = mark.options.radius + 5;
       const boxes = [0, -gap - 6, gap + 6, -gap - 20, gap + 20].flatMap((down) =>
         [gap, -gap - width, ...(down ? [-width / 2] : [])].map((across) =>
           ({ left: mark.x + across, right: mark.x + across + width, y: mark.y + down })));
@@ -78,7 +80,7 @@ const notesPlugin = {
       const least = Math.min(...costs);
       if (least >= (minor ? 1 : 1e3)) continue;
       const box = boxes[costs.indexOf(least)];
-      taken.push(box);
+      taken.push({ ...box, note, mark });
       ctx.fillStyle = colour;
       ctx.strokeText(note, box.left, box.y);
       ctx.fillText(note, box.left, box.y);
