@@ -26,7 +26,7 @@ struct Digest {
   [[nodiscard]] Digest then(std::string_view bytes) const;
   [[nodiscard]] Digest then(const Digest& other) const;
 
-  auto operator<=>(const Digest&) const = default;
+  auto operator<=>(const Digest&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 // The release and a digest of the sources that results depend on, such as "0.1.0-3f9a01c2d4e5b678".
