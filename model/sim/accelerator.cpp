@@ -99,7 +99,7 @@ void Accelerator::fetch(LayerRun& run, const Tile& tile) {
     for (std::size_t item = tile.items.begin; item < tile.items.end; ++item) {
       const Piece piece = run.schedule.piece(tile, input, item);
       const Cycle stored = scratchpad_.dma_write(piece.bytes);
-      dma_.transfer(run.address + piece.dram_address, scratchpad_.at(piece.scratchpad_address),
+      dma_.transfer(run.address + piece.dram_address, scratchpad_.to_fill(piece.scratchpad_address),
                     piece.bytes, State::busy);
       landing_ = std::max({landing_, stored, dma_.done()});
       run.timing.dram_read_bytes += piece.bytes;

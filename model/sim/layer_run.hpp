@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <memory>
 
 #include "lpmac/sim/controller.hpp"
 #include "lpmac/sim/schedule.hpp"
@@ -33,8 +34,8 @@ struct LayerRun {
 // The values of a block on its way through an array. Empty when only time is simulated.
 struct BlockValues {
   Sums sums;
-  Quantized a;  // of the latest job; the epilogue may need their scales
-  Quantized b;
+  std::shared_ptr<const Quantized> a;  // of the latest job; the epilogue may need their scales
+  std::shared_ptr<const Quantized> b;
   Matrix<double> c;
 };
 

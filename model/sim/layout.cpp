@@ -85,17 +85,17 @@ void OperandLayout::pack(const Quantized& operand, const Area& piece, std::byte*
   if (has_tensor_scale_) std::memcpy(out, &operand.tensor_scale, sizeof(float));
 }
 
-Quantized OperandLayout::unpack(const std::byte* in, const Area& piece, const Area& wanted) const {
+Quantized OperandLayout::unpack(const std::byte* in, const Area& piece) const {
   Quantized operand;
-  operand.elements = elements_.unpack<float>(in, piece, wanted);
+  operand.elements = elements_.unpack<float>(in, piece, piece);
   if (!scaled_) return operand;
   const Area grid = blocks(piece);
   operand.block = block_;
   in += elements_.bytes(piece.size());
-  operand.scales = scales_.unpack<float>(in, grid, blocks(wanted));
+  operand.scales = scales_.unpack<float>(in, grid, grid);
   in += scales_.bytes(grid.size());
   if (has_zero_points_) {
-    operand.zero_points = zero_points_.unpack<float>(in, grid, blocks(wanted));
+    operand.zero_points = zero_points_.unpack<float>(in, grid, grid);
     in += zero_points_.bytes(grid.size());
     shift_by_zero_points(operand.elements, operand, -1);
   }

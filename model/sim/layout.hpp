@@ -22,7 +22,7 @@ class OperandLayout {
   [[nodiscard]] double bytes_per_element(const Area& piece) const;
 
   void pack(const Quantized& operand, const Area& piece, std::byte* out) const;
-  [[nodiscard]] Quantized unpack(const std::byte* in, const Area& piece, const Area& wanted) const;
+  [[nodiscard]] Quantized unpack(const std::byte* in, const Area& piece) const;
 
  private:
   [[nodiscard]] Area blocks(const Area& area) const;

@@ -8,10 +8,12 @@
 
 #include "lpmac/formats/code.hpp"
 #include "lpmac/formats/number.hpp"
+#include "lpmac/support/parallel.hpp"
 
 namespace lpmac {
 namespace {
 
+constexpr std::size_t elements_per_task = 1 << 16;
 constexpr std::size_t widest_tabled = 16;
 constexpr std::size_t widest_unaligned = 56;  // one 64-bit load holds it at any bit offset
 
@@ -94,11 +96,15 @@ Word load_word(const std::byte* in) {
 template <class T, class Value>
 Matrix<T> gather_area(const Area& packed, const Area& wanted, Value value) {
   Matrix<T> values(wanted.rows, wanted.cols);
-  for (std::size_t row = wanted.rows.begin; row < wanted.rows.end; ++row) {
-    std::size_t index =
-        (row - packed.rows.begin) * packed.cols.size() + (wanted.cols.begin - packed.cols.begin);
-    for (T& element : values.row(row, wanted.cols)) element = static_cast<T>(value(index++));
-  }
+  const std::size_t band = ceil_div(elements_per_task, wanted.cols.size());
+  parallel_for(ceil_div(wanted.rows.size(), band), [&](std::size_t task) {
+    const Range rows = wanted.rows.piece(task, band);
+    for (std::size_t row = rows.begin; row < rows.end; ++row) {
+      std::size_t index =
+          (row - packed.rows.begin) * packed.cols.size() + (wanted.cols.begin - packed.cols.begin);
+      for (T& element : values.row(row, wanted.cols)) element = static_cast<T>(value(index++));
+    }
+  });
   return values;
 }
 

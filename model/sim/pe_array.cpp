@@ -46,7 +46,7 @@ void accumulate_on_threads(const Datapath& path, const Job& job, BlockValues& va
     const bool whole = areas.size() == 1;
     Sums part;
     if (!whole) copy_sums(values.sums, areas[i], part);
-    accumulate(Kernel::fast, path, values.a, values.b, job.positions, whole ? values.sums : part,
+    accumulate(Kernel::fast, path, *values.a, *values.b, job.positions, whole ? values.sums : part,
                tallies[i]);
     if (!whole) copy_sums(part, areas[i], values.sums);
   });
@@ -158,12 +158,10 @@ void PeArray::load_operands(const Tile& tile, const OutputBlock& block) {
   const Schedule& schedule = run_->schedule;
   Scratchpad& scratchpad = links_.scratchpad;
   const Area& outputs = block.outputs;
-  const Piece a = schedule.piece(tile, Input::a, block.item);
-  const Piece b = schedule.piece(tile, Input::b, block.item);
-  values_.a = schedule.layouts().a.unpack(scratchpad.at(a.scratchpad_address), a.area,
-                                          {outputs.rows, a.area.cols});
-  values_.b = schedule.layouts().b.unpack(scratchpad.at(b.scratchpad_address), b.area,
-                                          {b.area.rows, outputs.cols});
+  values_.a = scratchpad.decoded(tile.index, schedule.layouts().a,
+                                 schedule.piece(tile, Input::a, block.item));
+  values_.b = scratchpad.decoded(tile.index, schedule.layouts().b,
+                                 schedule.piece(tile, Input::b, block.item));
   values_.c = {};
   if (schedule.uses(tile, Input::c)) {
     const Piece c = schedule.piece(tile, Input::c, block.item);
@@ -179,7 +177,7 @@ JobCycles PeArray::compute(const Job& job, const JobCost& cost) {
   const Datapath& path = run_->schedule.path();
   JobCycles cycles = cost.schedule.cycles;
   if (run_->with_values && links_.core != nullptr) {
-    cycles = links_.core->run(path, job, values_.a, values_.b, values_.sums, run_->tally);
+    cycles = links_.core->run(path, job, *values_.a, *values_.b, values_.sums, run_->tally);
   } else if (run_->with_values) {
     accumulate_on_threads(path, job, values_, run_->tally);
   }

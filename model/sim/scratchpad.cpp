@@ -31,6 +31,19 @@ Cycle Scratchpad::end_layer(Timing& timing) {
   return busiest;
 }
 
+std::byte* Scratchpad::to_fill(std::size_t address) {
+  for (Buffer& buffer : buffers_) buffer.decoded.erase(address);
+  return at(address);
+}
+
+std::shared_ptr<const Quantized> Scratchpad::decoded(std::size_t tile, const OperandLayout& layout,
+                                                     const Piece& piece) {
+  auto& operand = buffers_[tile % buffers_.size()].decoded[piece.scratchpad_address];
+  if (!operand)
+    operand = std::make_shared<Quantized>(layout.unpack(at(piece.scratchpad_address), piece.area));
+  return operand;
+}
+
 Cycle Scratchpad::dma_write(std::uint64_t bytes) {
   written_bytes_ += bytes;
   return ports_.back().reserve(clock_.now(), bytes);
@@ -58,7 +71,10 @@ void Scratchpad::await(std::size_t tile, Activity& array) const {
 }
 
 void Scratchpad::release(std::size_t tile) {
-  if (--buffers_[tile % buffers_.size()].jobs_left == 0) freed_.notify();
+  Buffer& buffer = buffers_[tile % buffers_.size()];
+  if (--buffer.jobs_left != 0) return;
+  buffer.decoded.clear();
+  freed_.notify();
 }
 
 }  // namespace lpmac

@@ -2,10 +2,13 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
+#include <memory>
 #include <vector>
 
 #include "lpmac/design/machine.hpp"
 #include "lpmac/sim/activity.hpp"
+#include "lpmac/sim/schedule.hpp"
 
 namespace lpmac {
 
@@ -20,6 +23,13 @@ class Scratchpad : public sc_core::sc_module {
 
   // Null when there are no values.
   std::byte* at(std::size_t address) { return bytes_.empty() ? nullptr : &bytes_[address]; }
+
+  // The same, for the DMA to fill with a piece.
+  std::byte* to_fill(std::size_t address);
+
+  // A piece of A or B. The jobs of a tile share one decoding, until its bytes are filled again.
+  std::shared_ptr<const Quantized> decoded(std::size_t tile, const OperandLayout& layout,
+                                           const Piece& piece);
 
   // Each takes its turn on a port, and returns the cycle by which the bytes have passed.
   Cycle dma_write(std::uint64_t bytes);
@@ -41,6 +51,7 @@ class Scratchpad : public sc_core::sc_module {
   struct Buffer {
     std::size_t jobs_left = 0;
     Cycle landing = 0;
+    std::map<std::size_t, std::shared_ptr<const Quantized>> decoded = {};  // by address
   };
 
   Clock clock_;
