@@ -2,10 +2,12 @@
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
+# Keeps the serial BLAS that it was linked with, whichever the system prefers.
+set_target_properties(lpmac PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS lpmac)
 install(FILES scripts/completion.bash RENAME lpmac
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
-install(DIRECTORY docs examples configs traces DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(DIRECTORY docs examples configs traces DESTINATION ${CMAKE_INSTALL_DOCDIR} PATTERN cost EXCLUDE)
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
 
 foreach(layer IN ITEMS support formats arith tensor quant gemm design sim)
@@ -19,7 +21,7 @@ endforeach()
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/lpmac)
 install(EXPORT lpmac NAMESPACE lpmac:: FILE targets.cmake DESTINATION ${package_folder})
 write_basic_package_version_file(${PROJECT_BINARY_DIR}/lpmac-config-version.cmake
-                                 COMPATIBILITY SameMinorVersion)
+                                 COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/lpmac-config.cmake cmake/dependencies.cmake
               ${PROJECT_BINARY_DIR}/lpmac-config-version.cmake DESTINATION ${package_folder})
 

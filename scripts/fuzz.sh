@@ -8,7 +8,7 @@ seconds=${1:-600}
 targets=("${@:2}")
 ((${#targets[@]})) || targets=(tensors text)
 
-scripts/setup.sh build fuzz
+scripts/setup.sh build sanitize
 cmake --preset fuzz >/dev/null
 for target in "${targets[@]}"; do
   cmake --build build/fuzz --target "fuzz_$target"

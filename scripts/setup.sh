@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the missing Debian packages of the named groups in packages.txt: build, test, lint.
+# Installs the missing Debian packages of the named groups in packages.txt, such as build.
 set -euo pipefail
 
 packages=()

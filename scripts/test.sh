@@ -14,6 +14,7 @@ python=$(scripts/python_env.sh)
 cmake --preset test -DLPMAC_PYTHON=ON -DPython_EXECUTABLE="$python"
 cmake --build --preset test --parallel "$(nproc)"
 ctest --preset test --parallel "$(nproc)"
+[[ -z ${LPMAC_LONG:-} ]] || scripts/sanitize.sh thread
 
 # CTest counts programs, so the tests that they skipped are reported from its log.
 grep -hE -A1 ': Skipped$' build/Testing/Temporary/LastTest.log | grep -vE 'Skipped$|^--' |

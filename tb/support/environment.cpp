@@ -32,6 +32,8 @@ bool long_run() {
   return flag != nullptr && std::string_view(flag) == "1";
 }
 
+bool sanitized() { return std::getenv("LPMAC_SANITIZED") != nullptr; }
+
 std::string read_text(const fs::path& path) { return std::string(map_file(path).bytes); }
 
 Scratch::Scratch() {

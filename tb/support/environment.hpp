@@ -25,6 +25,9 @@ std::vector<std::filesystem::path> data_files(const std::string& folder, const s
 // Whether LPMAC_LONG=1 asks for the long runs.
 bool long_run();
 
+// Whether scripts/sanitize.sh runs this, where everything goes a hundred times as slowly.
+bool sanitized();
+
 std::string read_text(const std::filesystem::path& path);
 
 // A fresh folder that goes with this object.

@@ -46,8 +46,9 @@ Operands normal_operands(const Numerics& numerics, std::size_t m, std::size_t n,
 }
 
 TEST(Engines, AgreeOnRandomDesignsShapesAndData) {
+  const std::uint64_t seeds = sanitized() ? 200 : long_run() ? 200000 : 6000;
   std::set<fast::Method> vector_methods;
-  for (std::uint64_t seed = 0; seed < (long_run() ? 200000U : 6000U) && !HasFailure(); ++seed) {
+  for (std::uint64_t seed = 0; seed < seeds && !HasFailure(); ++seed) {
     Random random(seed);
     const Design design = random_design(random);
     SCOPED_TRACE("seed " + std::to_string(seed) + describe(design));
@@ -62,6 +63,7 @@ TEST(Engines, AgreeOnRandomDesignsShapesAndData) {
       vector_methods.insert(fast::choose_method(path, tame).method);
     }
   }
+  if (sanitized()) return;
   // Agreement means little for a kernel that left its work to the reference.
   EXPECT_EQ(vector_methods.size(), static_cast<std::size_t>(fast::Method::integer));
 }

@@ -73,7 +73,7 @@ void expect_sound_accounts(const Design& design, const Timing& timing) {
   EXPECT_GE(timing.dram_bytes(), timing.footprint_bytes());
 }
 
-std::uint64_t model_cases() { return long_run() ? 5000 : 200; }
+std::uint64_t model_cases() { return sanitized() ? 12 : long_run() ? 5000 : 200; }
 
 TEST(Model, GivesTheReferenceBitsAndSoundAccountsOnRandomDesigns) {
   int spilling = 0;
@@ -88,6 +88,7 @@ TEST(Model, GivesTheReferenceBitsAndSoundAccountsOnRandomDesigns) {
     spilling += results[0].timing.spill_bytes != 0 ? 1 : 0;
     keeping += results[0].tiling.keep_a != results[0].tiling.keep_b ? 1 : 0;
   }
+  if (sanitized()) return;
   EXPECT_GE(spilling, 5);
   EXPECT_GE(keeping, 5);
 }
