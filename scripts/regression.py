@@ -75,12 +75,18 @@ def share(points: Counter[str]) -> float:
 
 def unmet_goals(totals: Totals, tier: str) -> list[str]:
     unmet = [f"bin {name} was never hit" for name in missed(totals.bins)]
+    if tier != "long":
+        return unmet
+    # Verilator counts only what a design elaborates, so a module that none uses must be noticed.
+    counted = {point.split(":")[0] for point in totals.lines + totals.toggles}
+    modules = {path.name for path in ROOT.glob("rtl/*.sv")} - {"lpmac_pkg.sv"}
+    unmet += [f"no covered run has {name}" for name in sorted(modules - counted)]
     reached = {
         "vectors": totals.vectors,
         "designs": totals.designs,
         "line_coverage": share(totals.lines),
     }
-    for name, goal in LIST["goal"].items() if tier == "long" else []:
+    for name, goal in LIST["goal"].items():
         if reached[name] < goal:
             unmet.append(f"{name} is {reached[name]}, below the goal of {goal}")
     return unmet
@@ -96,21 +102,30 @@ def write_junit(path: Path, failures: dict[str, str]) -> None:
     ElementTree.ElementTree(suite).write(path, encoding="utf-8", xml_declaration=True)
 
 
-def run_tier(lpmac: Path, tier: str, seed: int, totals: Totals) -> dict[str, str]:
+def run_all(lpmac: Path, runs: dict[str, list[str]], totals: Totals) -> dict[str, str]:
     """What went wrong in each run; empty text if it passed."""
     failures = {}
-    with tempfile.TemporaryDirectory() as folder:
-        points = Path(folder) / "coverage.dat"
-        for name, arguments in commands(tier, seed).items():
-            probes = ["--coverage", str(points)] if tier == "long" else []
-            done = cosim(lpmac, arguments + probes)
-            report = f"lpmac cosim {shlex.join(arguments)}\n{done.stderr}{done.stdout}"
-            failures[name] = report if done.returncode else ""
-            print(f"{'FAIL' if done.returncode else 'pass'} {name}", flush=True)
-            if done.returncode == 0:
-                totals.add(json.loads(done.stdout), arguments)
-                if probes:
-                    totals.add_points(points)
+    for name, arguments in runs.items():
+        done = cosim(lpmac, arguments)
+        report = f"lpmac cosim {shlex.join(arguments)}\n{done.stderr}{done.stdout}"
+        failures[name] = report if done.returncode else ""
+        print(f"{'FAIL' if done.returncode else 'pass'} {name}", flush=True)
+        if done.returncode == 0:
+            totals.add(json.loads(done.stdout), arguments)
+    return failures
+
+
+def measure_coverage(lpmac: Path, seed: int, totals: Totals) -> dict[str, str]:
+    """Counters slow a build and a run about threefold, so only the short tier's list has them."""
+    with tempfile.TemporaryDirectory() as scratch:
+        runs = {
+            f"{name}-covered": [*arguments, "--coverage", f"{scratch}/{name}.dat"]
+            for name, arguments in commands("short", seed).items()
+            if name in LIST["runs"] and "--exhaustive" not in arguments
+        }
+        failures = run_all(lpmac, runs, Totals())
+        for path in Path(scratch).iterdir():
+            totals.add_points(path)
     return failures
 
 
@@ -124,7 +139,9 @@ def main() -> int:
     tier = "long" if options.long or os.environ.get("LPMAC_LONG") == "1" else "short"
 
     totals = Totals()
-    failures = run_tier(options.lpmac, tier, options.seed, totals)
+    failures = run_all(options.lpmac, commands(tier, options.seed), totals)
+    if tier == "long":
+        failures |= measure_coverage(options.lpmac, options.seed, totals)
     failures["goals"] = "\n".join(unmet_goals(totals, tier))
     print(f"{totals.vectors} vectors; {totals.designs} designs with generated vectors")
     errors = totals.cycle_errors

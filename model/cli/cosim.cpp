@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <fstream>
-#include <iostream>
 
 #include "lpmac/cli/commands.hpp"
 #include "lpmac/cli/common.hpp"
+#include "lpmac/cli/host.hpp"
 #include "lpmac/cli/work.hpp"
 #include "lpmac/report/junit.hpp"
 #include "lpmac/study/cosim_record.hpp"
@@ -178,7 +178,7 @@ int run_cosim(const Arguments& arguments) {
   int status = exit_success;
   for (const TestCase& test : cases) {
     if (test.failure.empty()) continue;
-    std::cerr << "lpmac: " << test.failure << '\n';
+    *host().log << "lpmac: " << test.failure << '\n';
     status = exit_mismatch;
   }
   return status;

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "lpmac/support/error.hpp"
+#include "lpmac/support/parallel.hpp"
 
 namespace lpmac {
 namespace {
@@ -175,6 +176,7 @@ void UnitDriver::cycle(std::span<const DotCase> cases, Progress& progress) {
 std::vector<UnitResult> UnitDriver::run(std::span<const DotCase> cases) {
   Progress progress;
   while (progress.results.size() < cases.size()) {
+    check_stop();
     if (disturbance_) vary_traffic(progress);
     cycle(cases, progress);
     if (progress.waited < cycle_limit_) continue;

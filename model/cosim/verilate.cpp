@@ -114,7 +114,8 @@ std::string port_list(const fs::path& header) {
   return list;
 }
 
-// Code that runs once is most of an array's, and is not worth optimising.
+// Code that runs once is most of an array's, and is not worth optimising. It shares a file
+// with the rest, since Verilator's headers take as long to compile as a small unit does.
 void compile_library(const fs::path& folder, const Probes& probes, const fs::path& library) {
   std::string hot = "#include \"shim.cc\"\n";
   std::string cold;
@@ -124,14 +125,12 @@ void compile_library(const fs::path& folder, const Probes& probes, const fs::pat
     (name.ends_with("Slow.cpp") || name.ends_with("Syms.cpp") ? cold : hot) +=
         fmt::format("#include \"{}\"\n", name);
   }
-  write_atomically(folder / "hot.cpp", hot);
-  write_atomically(folder / "cold.cpp", cold);
+  write_atomically(folder / "module.cpp", hot + "#pragma GCC optimize(\"O0\")\n" + cold);
   write_atomically(folder / "ports.inc", port_list(folder / "model" / "Vtop.h"));
-  const ToolWords command =
-      compiler() + ToolWords{"-Imodel", fmt::format("-DVM_TRACE={:d}", probes.waves),
-                             fmt::format("-DVM_COVERAGE={:d}", probes.coverage)};
-  run_tool(command + ToolWords{"-O0", "-c", "cold.cpp"}, "g++", folder);
-  run_tool(command + ToolWords{"-O1", "-shared", "-s", "hot.cpp", "cold.o", "-o", library} +
+  run_tool(compiler() +
+               ToolWords{"-Imodel", fmt::format("-DVM_TRACE={:d}", probes.waves),
+                         fmt::format("-DVM_COVERAGE={:d}", probes.coverage)} +
+               ToolWords{"-O1", "-shared", "-s", "module.cpp", "-o", library} +
                runtime_objects(probes),
            "g++", folder);
 }
