@@ -27,7 +27,7 @@ void store_operands(const Schedule& schedule, std::span<const SimOperands> opera
 std::vector<Matrix<double>> load_results(const Schedule& schedule, const std::byte* image) {
   const GemmShape& shape = schedule.shape();
   std::vector<Matrix<double>> results(shape.batch);
-  for (Matrix<double>& d : results) d = Matrix<double>(shape.m, shape.n);
+  for (Matrix<double>& d : results) d = Matrix<double>::unfilled({0, shape.m}, {0, shape.n});
   parallel_for(schedule.grid().output_tiles(), [&](std::size_t index) {
     const Tile tile = schedule.tile(index * schedule.grid().along_k);
     for (std::size_t i = 0; i < tile.blocks; ++i) {

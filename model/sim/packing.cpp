@@ -95,7 +95,7 @@ Word load_word(const std::byte* in) {
 // `value(i)` gives the i-th packed element.
 template <class T, class Value>
 Matrix<T> gather_area(const Area& packed, const Area& wanted, Value value) {
-  Matrix<T> values(wanted.rows, wanted.cols);
+  auto values = Matrix<T>::unfilled(wanted.rows, wanted.cols);
   const std::size_t band = ceil_div(elements_per_task, wanted.cols.size());
   parallel_for(ceil_div(wanted.rows.size(), band), [&](std::size_t task) {
     const Range rows = wanted.rows.piece(task, band);

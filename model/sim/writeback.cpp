@@ -56,7 +56,7 @@ std::vector<std::byte> Writeback::run_epilogue(const Finished& finished) {
   if (!run_->with_values) return {};
   const Area& outputs = finished.block.outputs;
   const BlockValues& values = finished.values;
-  Matrix<double> d(outputs.rows, outputs.cols);
+  auto d = Matrix<double>::unfilled(outputs.rows, outputs.cols);
   run_->schedule.path().finish(*values.a, *values.b, values.c, values.sums, d, run_->tally.counts);
   const Packing& packing = run_->schedule.layouts().d;
   std::vector<std::byte> bytes(packing.bytes(outputs.size()));

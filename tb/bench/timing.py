@@ -102,10 +102,12 @@ def timing_only(design: str, trace: str) -> None:
     print(f"{Path(trace).name} on {design}: {usage.seconds:.2f} s, {usage.megabytes:.0f} MB")
 
 
-def against_fast_engine(design: str) -> None:
+def against_fast_engine(design: str, *settings: str) -> None:
     work = ["--design", design, "--gemm", "2048x2048x2048", "--no-metrics", "--threads", "1"]
+    work += [f"--set={setting}" for setting in settings]
     fast, model = (lpmac(*work, "--engine", engine, runs=3).seconds for engine in ("fast", "model"))
-    print(f"2048^3 on {design}: fast {fast:.2f} s, model {model:.2f} s, ratio {model / fast:.2f}")
+    name = " ".join([design, *settings])
+    print(f"2048^3 on {name}: fast {fast:.2f} s, model {model:.2f} s, ratio {model / fast:.2f}")
 
 
 def main() -> None:
@@ -125,6 +127,9 @@ def main() -> None:
     if not arguments.timing_only:
         for design in ("h100-e4m3", "h100-bf16", "deepseek-v3", "b200-nvfp4", "tpu-bf16"):
             against_fast_engine(design)
+        for dataflow in ("ws", "os", "is", "broadcast"):
+            plain = ("array.count=1", "array.rows=32", "array.cols=32")
+            against_fast_engine("h100-e4m3", *plain, f"array.dataflow={dataflow}")
 
 
 if __name__ == "__main__":
