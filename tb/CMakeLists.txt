@@ -45,6 +45,12 @@ foreach(page IN LISTS pages)
                        ENVIRONMENT XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache)
 endforeach()
 
+add_test(NAME compatibility COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/compat/check.py $<TARGET_FILE:lpmac>)
+set_tests_properties(compatibility PROPERTIES
+                     ENVIRONMENT XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache)
+add_library(public_headers OBJECT compat/headers.cpp)
+target_link_libraries(public_headers PRIVATE lpmac_sim)
+
 # For ThreadSanitizer, with as few layers as will do.
 add_executable(race_tests EXCLUDE_FROM_ALL race/fast_engine_test.cpp support/random_case.cpp)
 target_include_directories(race_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
