@@ -6,6 +6,9 @@ lpmac_layer(formats USES support PRIVATE hwy::hwy)
 lpmac_layer(arith USES formats PRIVATE Boost::headers)
 lpmac_layer(tensor USES formats PRIVATE nlohmann_json::nlohmann_json PkgConfig::zip)
 lpmac_layer(quant USES tensor)
+# Only for `#pragma omp simd`; no OpenMP library is linked.
+target_compile_options(lpmac_tensor PRIVATE -fopenmp-simd)
+target_compile_options(lpmac_quant PRIVATE -fopenmp-simd)
 lpmac_layer(gemm USES arith quant PRIVATE hwy::hwy ${LPMAC_BLAS})
 
 # Highway compiles these files once for each target, by including them in themselves. The kernels

@@ -10,8 +10,7 @@
 #include "lpmac/support/text.hpp"
 
 // The accessor of a member of Design, for reading and writing alike.
-#define LPMAC_MEMBER(path) \
-  [=](auto& design) -> auto& { return design.path; }
+#define LPMAC_MEMBER(path) ([=](auto& design) -> auto& { return design.path; })
 
 namespace lpmac {
 

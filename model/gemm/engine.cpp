@@ -18,7 +18,7 @@ constexpr TileShape largest_tile{256, 1024};
 // Large tiles spread the cost of packing operands, but every thread needs a few of them.
 TileShape tile_shape(std::size_t m, std::size_t n) {
   TileShape tile = largest_tile;
-  const auto wanted = static_cast<std::size_t>(4 * (thread_limit() - 1));
+  const std::size_t wanted = 4 * (static_cast<std::size_t>(thread_limit()) - 1);
   while (ceil_div(m, tile.rows) * ceil_div(n, tile.cols) < wanted && tile.rows > 32) {
     (tile.cols > tile.rows ? tile.cols : tile.rows) /= 2;
   }

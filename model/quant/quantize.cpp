@@ -50,8 +50,13 @@ class RowQuantizer {
     const bool divide = spec_.scale.apply == ScaleApply::divide;
     const std::size_t block_row = row / operand_.block.rows;
     if (factors_.empty() || block_row != factor_row_) expand_factors(block_row, divide);
-    for (std::size_t col = 0; col < values.size(); ++col) {
-      values[col] = divide ? values[col] / factors_[col] : values[col] * factors_[col];
+    const float* factors = factors_.data();
+    if (divide) {
+#pragma omp simd
+      for (std::size_t col = 0; col < values.size(); ++col) values[col] /= factors[col];
+    } else {
+#pragma omp simd
+      for (std::size_t col = 0; col < values.size(); ++col) values[col] *= factors[col];
     }
     if (!poisoned_) return;
     // The NaN scale alone makes its block NaN, since the elements' format may have no NaN.

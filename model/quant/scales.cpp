@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "lpmac/formats/round_many.hpp"
 #include "lpmac/support/parallel.hpp"
 
 namespace lpmac {
@@ -16,29 +17,50 @@ struct Extent {
   float low = 0;
   float high = 0;
   float poison = 0;  // NaN once any value is not finite
-
-  void add(float value) {
-    low = std::min(low, value);
-    high = std::max(high, value);
-    poison += value * 0;
-  }
 };
 
-Matrix<Extent> block_extents(const Matrix<float>& values, const BlockShape& block) {
-  Matrix<Extent> extents(values.rows().blocks(block.rows), values.cols().blocks(block.cols));
-  parallel_for(extents.rows().size(), [&](std::size_t block_row) {
-    const Range rows = values.rows().piece(block_row, block.rows);
-    const std::span<Extent> line = extents.row(block_row, extents.cols());
-    for (std::size_t row = rows.begin; row < rows.end; ++row) {
-      for (std::size_t i = 0; i < line.size(); ++i) {
-        Extent extent = line[i];
-        for (const float value : values.row(row, values.cols().piece(i, block.cols))) {
-          extent.add(value);
-        }
-        line[i] = extent;
-      }
+// Those of a row of blocks, field by field, so that loops over them vectorise.
+struct Extents {
+  explicit Extents(std::size_t count) : lows(count), highs(count), poisons(count) {}
+
+  Extent operator[](std::size_t i) const { return {lows[i], highs[i], poisons[i]}; }
+
+  void add_each(const float* values) {
+#pragma omp simd
+    for (std::size_t i = 0; i < lows.size(); ++i) {
+      lows[i] = values[i] < lows[i] ? values[i] : lows[i];
+      highs[i] = values[i] > highs[i] ? values[i] : highs[i];
+      poisons[i] += values[i] * 0;
     }
-  });
+  }
+
+  void add_run(std::size_t i, std::span<const float> values) {
+    float low = lows[i];
+    float high = highs[i];
+    float poison = poisons[i];
+#pragma omp simd reduction(min : low) reduction(max : high) reduction(+ : poison)
+    for (std::size_t j = 0; j < values.size(); ++j) {
+      low = values[j] < low ? values[j] : low;
+      high = values[j] > high ? values[j] : high;
+      poison += values[j] * 0;
+    }
+    lows[i] = low;
+    highs[i] = high;
+    poisons[i] = poison;
+  }
+
+  std::vector<float> lows, highs, poisons;
+};
+
+Extents block_extents(const Matrix<float>& values, const BlockShape& block, std::size_t block_row) {
+  Extents extents(values.cols().blocks(block.cols).size());
+  const Range rows = values.rows().piece(block_row, block.rows);
+  for (std::size_t row = rows.begin; row < rows.end; ++row) {
+    if (block.cols == 1) extents.add_each(values.row(row, values.cols()).data());
+    for (std::size_t i = 0; i < extents.lows.size() && block.cols != 1; ++i) {
+      extents.add_run(i, values.row(row, values.cols().piece(i, block.cols)));
+    }
+  }
   return extents;
 }
 
@@ -61,19 +83,25 @@ class ScaleChooser {
     return std::clamp(span, static_cast<float>(spec_.min_amax), std::numeric_limits<float>::max());
   }
 
-  [[nodiscard]] float tensor_scale(std::span<const Extent> extents) const {
+  [[nodiscard]] float tensor_scale(const std::vector<Extents>& rows) const {
     float largest = 0;
-    for (const Extent& extent : extents) {
-      if (extent.poison == 0) largest = std::max(largest, amax(extent));
+    for (const Extents& extents : rows) {
+      for (std::size_t i = 0; i < extents.lows.size(); ++i) {
+        if (extents.poisons[i] == 0) largest = std::max(largest, amax(extents[i]));
+      }
     }
     const float scale = largest / (max_ * static_cast<float>(spec_.format.largest()));
     return largest == 0 ? 1 : std::max({scale, smallest_normal / least_, smallest_normal});
   }
 
-  [[nodiscard]] float block_scale(const Extent& extent, float tensor_scale) const {
-    if (extent.poison != 0) return std::numeric_limits<float>::quiet_NaN();
-    const float scale = std::max(ideal(amax(extent)) / tensor_scale, least_);
-    return static_cast<float>(Rounder{spec_.format, spec_.rounding, Overflow::saturate}(scale));
+  void block_scales(const Extents& extents, float tensor_scale, std::span<float> scales) const {
+    for (std::size_t i = 0; i < scales.size(); ++i) {
+      scales[i] = extents.poisons[i] != 0
+                      ? std::numeric_limits<float>::quiet_NaN()
+                      : std::max(ideal(amax(extents[i])) / tensor_scale, least_);
+    }
+    EventCounts ignored;
+    round_many({spec_.format, spec_.rounding, Overflow::saturate}, scales, {}, Stream::a, ignored);
   }
 
  private:
@@ -98,19 +126,21 @@ float zero_point(const Format& format, float low, float scale) {
 }  // namespace
 
 void choose_scales(const OperandSpec& spec, Quantized& operand) {
-  const Matrix<Extent> extents = block_extents(operand.elements, operand.block);
+  const Range rows = operand.elements.rows().blocks(operand.block.rows);
+  const Range cols = operand.elements.cols().blocks(operand.block.cols);
+  std::vector<Extents> extents(rows.size(), Extents(0));
+  parallel_for(rows.size(), [&](std::size_t row) {
+    extents[row] = block_extents(operand.elements, operand.block, row);
+  });
   const ScaleChooser chooser(spec);
-  if (spec.scale.tensor_scale) operand.tensor_scale = chooser.tensor_scale(extents.values());
-  operand.scales = Matrix<float>(extents.rows(), extents.cols());
+  if (spec.scale.tensor_scale) operand.tensor_scale = chooser.tensor_scale(extents);
+  operand.scales = Matrix<float>(rows, cols);
   if (spec.scale.zero_point) operand.zero_points = operand.scales;
-  parallel_for(extents.rows().size(), [&](std::size_t row) {
-    for (std::size_t col = 0; col < extents.cols().size(); ++col) {
-      const float scale = chooser.block_scale(extents(row, col), operand.tensor_scale);
-      operand.scales(row, col) = scale;
-      if (spec.scale.zero_point) {
-        operand.zero_points(row, col) =
-            zero_point(spec.format, extents(row, col).low, scale * operand.tensor_scale);
-      }
+  parallel_for(rows.size(), [&](std::size_t row) {
+    chooser.block_scales(extents[row], operand.tensor_scale, operand.scales.row(row, cols));
+    for (std::size_t col = 0; col < cols.size() && spec.scale.zero_point; ++col) {
+      operand.zero_points(row, col) = zero_point(spec.format, extents[row].lows[col],
+                                                 operand.scales(row, col) * operand.tensor_scale);
     }
   });
 }

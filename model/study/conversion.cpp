@@ -1,5 +1,6 @@
 #include "lpmac/study/conversion.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "lpmac/formats/code.hpp"
@@ -99,10 +100,18 @@ Record describe_cast(const Rounder& rounder, double value, const Dice& dice) {
 Conversion cast_tensor(const Tensor& tensor, const Rounder& rounder, std::uint64_t seed) {
   require_memory_to_convert(tensor);
   Matrix<double> values = tensor.read<double>();
+  const bool singles = fp32.holds(tensor.format()) && fp32.holds(rounder.format);
   std::vector<EventCounts> rows(tensor.rows());
   parallel_for(rows.size(), [&](std::size_t row) {
-    for (std::size_t col = 0; col < tensor.cols(); ++col) {
-      values(row, col) = cast_value(rounder, values(row, col), {seed, row, col}, rows[row]);
+    const std::span<double> line = values.row(row, values.cols());
+    if (singles && std::none_of(line.begin(), line.end(), [](double x) { return std::isnan(x); })) {
+      std::vector<float> copy(line.begin(), line.end());
+      round_many(rounder, copy, {seed, row, 0}, Stream::a, rows[row]);
+      std::copy(copy.begin(), copy.end(), line.begin());
+      return;
+    }
+    for (std::size_t col = 0; col < line.size(); ++col) {
+      line[col] = cast_value(rounder, line[col], {seed, row, col}, rows[row]);
     }
   });
   EventCounts counts;

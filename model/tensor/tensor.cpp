@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
 #include <numeric>
@@ -43,6 +44,45 @@ double wide_integer(const Format& format, std::uint64_t bits) {
     throw InputError("the integer {} has more than {} bits", value, max_integer_bits);
   }
   return result;
+}
+
+const std::vector<float>& half_values() {
+  static const std::vector<float> values = [] {
+    std::vector<float> all;
+    for (std::uint64_t bits = 0; bits <= UINT16_MAX; ++bits) {
+      all.push_back(static_cast<float>(decode(ieee_format(5, 10), Code{bits})));
+    }
+    return all;
+  }();
+  return values;
+}
+
+constexpr std::size_t read_tile = 64;
+using RowOffsets = std::array<std::size_t, read_tile>;
+
+template <class T, class Load>
+void copy_along(Load load, const RowOffsets& offsets, Range rows, Range cols, Matrix<T>& to) {
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const std::span<T> line = to.row(rows.begin + i, cols);
+    const std::size_t first = offsets[i] + cols.begin;
+#pragma omp simd
+    for (std::size_t j = 0; j < line.size(); ++j) line[j] = static_cast<T>(load(first + j));
+  }
+}
+
+// Through a small tile: the lines of a transposed view compete for the same few cache sets.
+template <class T, class Load>
+void copy_across(Load load, const RowOffsets& offsets, std::size_t stride, Range rows, Range cols,
+                 Matrix<T>& to) {
+  std::array<std::array<T, read_tile>, read_tile> tile;
+  for (std::size_t j = 0; j < cols.size(); ++j) {
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      tile[i][j] = static_cast<T>(load(offsets[i] + (cols.begin + j) * stride));
+    }
+  }
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    std::copy_n(tile[i].begin(), cols.size(), &to(rows.begin + i, cols.begin));
+  }
 }
 
 }  // namespace
@@ -181,21 +221,20 @@ Matrix<T> Tensor::read(Range rows, Range cols) const {
   auto result = Matrix<T>::unfilled(rows, cols);
   if (result.empty()) return result;
   const std::size_t stride = shape_.empty() ? 0 : strides_.back();
-  // Short runs keep a transposed view's cache lines alive from one row to the next.
-  const std::size_t run = stride > 1 ? 64 : std::max<std::size_t>(cols.size(), 1);
-  const std::size_t band = std::max<std::size_t>(64, 65536 / std::max<std::size_t>(cols.size(), 1));
+  // A task reads the stored data in order: whole rows, or a few columns of a transposed view.
+  const std::size_t width = stride == 1 ? cols.size() : std::min(read_tile / 2, cols.size());
+  const std::size_t band = std::max<std::size_t>(read_tile, 131072 / width);
+  const std::size_t across = ceil_div(cols.size(), width);
   const auto copy = [&](auto load) {
-    parallel_for(ceil_div(rows.size(), band), [&](std::size_t task) {
-      const Range own_rows = rows.piece(task, band);
-      for (std::size_t piece = 0; piece < ceil_div(cols.size(), run); ++piece) {
-        const Range own_cols = cols.piece(piece, run);
-        for (std::size_t row = own_rows.begin; row < own_rows.end; ++row) {
-          std::size_t offset = row_offset(row) + own_cols.begin * stride;
-          for (T& value : result.row(row, own_cols)) {
-            value = static_cast<T>(load(offset));
-            offset += stride;
-          }
-        }
+    parallel_for(ceil_div(rows.size(), band) * across, [&](std::size_t task) {
+      const Range own_rows = rows.piece(task / across, band);
+      const Range own_cols = cols.piece(task % across, width);
+      for (std::size_t i = 0; i < ceil_div(own_rows.size(), read_tile); ++i) {
+        const Range tile = own_rows.piece(i, read_tile);
+        RowOffsets offsets{};
+        for (std::size_t j = 0; j < tile.size(); ++j) offsets[j] = row_offset(tile.begin + j);
+        stride == 1 ? copy_along(load, offsets, tile, own_cols, result)
+                    : copy_across(load, offsets, stride, tile, own_cols, result);
       }
     });
   };
@@ -207,6 +246,16 @@ Matrix<T> Tensor::read(Range rows, Range cols) const {
     copy([&](std::size_t offset) { return native(0.0F, offset); });
   } else if (format() == fp64 && !storage_.big_endian) {
     copy([&](std::size_t offset) { return native(0.0, offset); });
+  } else if (format() == ieee_format(8, 7) && storage_.bits == 16 && !storage_.big_endian) {
+    copy([&](std::size_t offset) {
+      return std::bit_cast<float>(std::uint32_t{native(std::uint16_t{}, offset)} << 16);
+    });
+  } else if (format() == ieee_format(5, 10) && storage_.bits == 16 && !storage_.big_endian) {
+    copy([&, table = half_values().data()](std::size_t offset) {
+      return table[native(std::uint16_t{}, offset)];
+    });
+  } else if (storage_.bits == 8) {
+    copy([&](std::size_t offset) { return (*table_)[native(std::uint8_t{}, offset)]; });
   } else {
     copy([&](std::size_t offset) { return element(offset); });
   }
