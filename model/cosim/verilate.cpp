@@ -135,6 +135,17 @@ void compile_library(const fs::path& folder, const Probes& probes, const fs::pat
            "g++", folder);
 }
 
+// As low as will do, since loops that stay loops compile several times faster. Verilator gives up
+// on a generate loop of more than 48 times the count.
+std::string unroll_count(const Hardware& hardware) {
+  std::int32_t longest = 1;
+  for (const char* size : {"LANES", "ROWS", "COLS"}) {
+    if (hardware.parameters.contains(size))
+      longest = std::max(longest, hardware.parameters.at(size));
+  }
+  return std::to_string(ceil_div(longest, 32));
+}
+
 void write_shim(const fs::path& folder) {
   for (const auto& file : shim_files()) write_atomically(folder / file.first, file.second);
 }
@@ -142,10 +153,10 @@ void write_shim(const fs::path& folder) {
 }  // namespace
 
 fs::path build_hardware(const Hardware& hardware, const Probes& probes, const RtlSources& sources) {
-  // Loops over lanes stay loops, which compiles several times faster.
   ToolWords command =
       verilator(probes, "model") + ToolWords{"--top-module", hardware.top} +
-      ToolWords{"--unroll-count", "1", "-fno-dfg", "--expand-limit", "2", "share_cells.vlt"};
+      ToolWords{"--unroll-count", unroll_count(hardware), "-fno-dfg", "--expand-limit", "2",
+                "share_cells.vlt"};
   for (const auto& parameter : hardware.parameters) {
     command.push_back(fmt::format("-G{}={}", parameter.first, parameter_literal(parameter.second)));
   }
