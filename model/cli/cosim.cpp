@@ -1,7 +1,7 @@
 #include "lpmac/study/cosim.hpp"
 
 #include <algorithm>
-#include <fstream>
+#include <memory>
 
 #include "lpmac/cli/commands.hpp"
 #include "lpmac/cli/common.hpp"
@@ -38,26 +38,19 @@ void refuse_clashes(const Arguments& arguments) {
   clash("exhaustive", arguments.has("replay"), "cannot go with --replay");
 }
 
-// Leaves the file as it is, or absent.
-void require_writable(const std::filesystem::path& path) {
-  std::error_code ignored;
-  const bool existed = exists(symlink_status(path, ignored));
-  if (!std::ofstream(path, std::ios::app)) {
-    throw InputError("cannot write {}: {}", path.string(), std::generic_category().message(errno));
-  }
-  if (!existed) remove(path, ignored);
+// An empty draft of the option's file, which shows before a long run that it can be written.
+// Verilator would not report that it cannot.
+std::unique_ptr<Draft> draft_of(const Arguments& arguments, const std::string& option) {
+  if (!arguments.has(option)) return {};
+  auto draft = std::make_unique<Draft>(arguments.text(option));
+  write_file(draft->path(), arguments.text(option), [](std::ostream&) {});
+  return draft;
 }
 
 CosimOptions cosim_options(const Arguments& arguments) {
   CosimOptions options;
   options.seed = arguments.integer_or("seed", 0, 0, INT64_MAX);
   options.cycle_limit = arguments.integer_or("cycle-limit", default_cycle_limit, 100, INT64_MAX);
-  options.waves = arguments.text_or("waves", "");
-  options.coverage = arguments.text_or("coverage", "");
-  // Verilator cannot report a file that it fails to write, and the others come after a long run.
-  for (const char* name : {"waves", "coverage", "junit", "save"}) {
-    if (arguments.has(name)) require_writable(arguments.text(name));
-  }
   if (arguments.has("sources")) options.sources = read_rtl_sources(arguments.text("sources"));
   return options;
 }
@@ -146,7 +139,12 @@ std::string simulated_text(const Arguments& arguments, const Design& design, boo
 int run_cosim(const Arguments& arguments) {
   refuse_clashes(arguments);
   Design design = design_from(arguments);
-  const CosimOptions options = cosim_options(arguments);
+  CosimOptions options = cosim_options(arguments);
+  const auto waves = draft_of(arguments, "waves");
+  const auto coverage = draft_of(arguments, "coverage");
+  for (const char* written_last : {"junit", "save"}) draft_of(arguments, written_last);
+  if (waves) options.waves = waves->path();
+  if (coverage) options.coverage = coverage->path();
   const bool work = has_work(arguments);
   ProductReport report = work ? run_work(arguments, design, options) : ProductReport();
   const bool unit =
@@ -155,6 +153,8 @@ int run_cosim(const Arguments& arguments) {
     // With WORK, the waves and the coverage are the core's.
     report.add(run_unit(arguments, design, work ? options.without_probes() : options));
   }
+  if (waves) waves->commit();
+  if (coverage) coverage->commit();
 
   Record record = {{"design", design.about.name},
                    {"simulated", simulated_text(arguments, design, work, unit)},
@@ -168,8 +168,9 @@ int run_cosim(const Arguments& arguments) {
   }
   if (!report.bins.empty())
     append(record, record_of(report.bins, arguments.has("json")), "coverage.");
-  if (arguments.has("coverage"))
-    append(record, record_of(read_point_coverage(options.coverage)), "coverage.");
+  if (coverage) {
+    append(record, record_of(read_point_coverage(arguments.text("coverage"))), "coverage.");
+  }
   print_record(arguments, record);
 
   const std::vector<TestCase> cases = verdicts(report);

@@ -80,6 +80,7 @@ void shrink_finding(Finding& finding, const std::filesystem::path& library, std:
                     const CosimOptions& options) {
   const Numerics& numerics = finding.numerics;
   Simulator simulator(library, options.seed);
+  simulator.watch(finding.unit);
   const auto fails = [&](const DotCase& dot) {
     const Code got = UnitDriver(simulator, numerics, options.cycle_limit).run({&dot, 1})[0].code;
     const double expected = expected_sum(numerics, dot).sum;

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include "lpmac/support/error.hpp"
+#include "lpmac/support/interrupt.hpp"
 
 namespace lpmac {
 namespace {
@@ -85,7 +86,7 @@ void Simulator::watch(const std::string& unit) {
     }
     fmt::print(stderr, "lpmac: {}: cycle {}: the unit hangs in a loop that never ends\n", unit,
                seen);
-    std::_Exit(1);
+    exit_at_once(1);
   });
 }
 

@@ -53,16 +53,20 @@ void end_descendants() {
   }
 }
 
+void remove_temporaries() {
+  std::error_code ignored;
+  for (const Temporary* temporary : temporaries().all) {
+    std::filesystem::remove_all(temporary->path(), ignored);
+  }
+}
+
 // A thread of its own, because a handler may do almost nothing.
 void await_signal() {
   while (sem_wait(&signal_posted) != 0) {
   }
   temporaries().mutex.lock();  // for good, so that nothing is begun or kept from here on
   end_descendants();
-  std::error_code ignored;
-  for (const Temporary* temporary : temporaries().all) {
-    std::filesystem::remove_all(temporary->path(), ignored);
-  }
+  remove_temporaries();
   std::signal(caught_signal, SIG_DFL);
   std::raise(caught_signal);
   _exit(128 + caught_signal);  // a container's first process ignores its own signals
@@ -86,6 +90,12 @@ void clean_up_on_signals() {
 
 void halt_if_interrupted() {
   while (caught_signal != 0) pause();
+}
+
+void exit_at_once(int status) {
+  temporaries().mutex.lock();
+  remove_temporaries();
+  _exit(status);
 }
 
 Temporary::Temporary(std::filesystem::path path) : path_(std::move(path)) {

@@ -13,6 +13,9 @@ void clean_up_on_signals();
 // Never returns once such a signal has come. A child that it ended is no failure to report.
 void halt_if_interrupted();
 
+// For a thread that must end the program while others cannot unwind. Removes every Temporary.
+[[noreturn]] void exit_at_once(int status);
+
 // A file or folder that is removed with this object, or by a signal.
 class Temporary {
  public:
