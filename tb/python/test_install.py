@@ -35,7 +35,7 @@ def test_a_clean_environment_runs_the_main_job(source, monkeypatch):
         output_of(tools / "pip", "install", *Path("dist").glob("lpmac-*.whl"))
     else:
         commit = output_of("git", "rev-parse", "HEAD", cwd=ROOT).strip()
-        output_of(tools / "pip", "install", f"lpmac @ git+{ROOT.as_uri()}@{commit}")
+        output_of(tools / "pip", "install", f"git+{ROOT.as_uri()}@{commit}")
 
     words = "--design h100-e4m3 --vary accumulator.fraction_bits=12..13 --trace gpt2 --sample 64"
     shell = json.loads(
