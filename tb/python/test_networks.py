@@ -72,7 +72,8 @@ def test_a_trace_of_distilgpt2_goes_through_sweep_and_search(script):
 
 def test_perplexity_under_ieee_fp32_is_pytorchs(script):
     name = downloaded("distilbert/distilgpt2")
-    text = script("examples/perplexity.py", name, TEXT, "ieee-fp32", "b200-nvfp4", "--tokens", 24)
+    options = "--tokens", 24, "--native", "*.h.0"
+    text = script("examples/perplexity.py", name, TEXT, "ieee-fp32", "b200-nvfp4", *options)
     native, fp32, fp4 = (float(line.split()[-1]) for line in text.splitlines()[-3:])
     assert fp32 == pytest.approx(native, rel=1e-3)
     assert math.isfinite(fp4) and fp4 != pytest.approx(native, rel=1e-3)
