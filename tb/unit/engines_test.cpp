@@ -68,6 +68,45 @@ TEST(Engines, AgreeOnRandomDesignsShapesAndData) {
   EXPECT_EQ(vector_methods.size(), static_cast<std::size_t>(fast::Method::integer));
 }
 
+// Stretches of K at the very limits of tame data, with zeros and few distinct significands, so that
+// tiny sums left by cancellation meet huge products or none at all.
+Matrix<float> at_tame_limits(Random& random, std::size_t lines, const std::vector<int>& exponents) {
+  Matrix<float> values(lines, exponents.size());
+  const int bits = static_cast<int>(between(random, 0, 10));
+  for (std::size_t i = 0; i < values.values().size(); ++i) {
+    const int exponent = exponents[i % exponents.size()];
+    const float size =
+        std::ldexp(1 + std::ldexp(static_cast<float>(random() % 2), -bits), exponent);
+    values.values()[i] = exponent == 1 || random() % 4 == 0 ? 0 : random() % 2 == 0 ? size : -size;
+  }
+  return values;
+}
+
+TEST(Engines, AgreeAtTheLimitsOfTameData) {
+  const std::vector<std::string> names =
+      split("h100-tf32 h100-bf16 mi300-bf16 b200-mxfp8 b200-mxfp4 mi250-bf16", ' ');
+  for (std::uint64_t seed = 0; seed < (long_run() ? 30000U : 1500U) && !HasFailure(); ++seed) {
+    Random random(seed);
+    const Design design = load_design(
+        names[seed % names.size()],
+        {{"accumulator.fraction_bits", std::to_string(seed % 5 < 2 ? 23 : between(random, 4, 22))},
+         {"accumulator.rounding", split("rz rne rd", ' ')[random() % 3]}});
+    SCOPED_TRACE("seed " + std::to_string(seed) + describe(design));
+    std::vector<int> exponents;
+    while (exponents.size() < 96) {
+      const int exponent = std::array{-40, -40, -40, -36, 1, 1, 0, 29}[random() % 8];
+      exponents.insert(exponents.end(), design.numerics.dot.lanes, exponent);
+    }
+    EventCounts counts;
+    const Tensor a(at_tame_limits(random, 4, exponents));
+    const Tensor b(at_tame_limits(random, 8, exponents));
+    compare_on_every_target(design.numerics,
+                            {quantize(a, design.numerics.a, Side::a, 0, counts),
+                             quantize(b.transposed(), design.numerics.b, Side::b, 0, counts),
+                             {}});
+  }
+}
+
 TEST(Engines, EveryPresetAndWidthRunsOnVectorCode) {
   for (const std::string& name : preset_names()) {
     const Numerics numerics = load_design(name).numerics;
