@@ -65,8 +65,12 @@ void copy_along(Load load, const RowOffsets& offsets, Range rows, Range cols, Ma
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const std::span<T> line = to.row(rows.begin + i, cols);
     const std::size_t first = offsets[i] + cols.begin;
+    if constexpr (noexcept(load(first))) {
 #pragma omp simd
-    for (std::size_t j = 0; j < line.size(); ++j) line[j] = static_cast<T>(load(first + j));
+      for (std::size_t j = 0; j < line.size(); ++j) line[j] = static_cast<T>(load(first + j));
+    } else {  // an exception inside a simd loop would end the program
+      for (std::size_t j = 0; j < line.size(); ++j) line[j] = static_cast<T>(load(first + j));
+    }
   }
 }
 
@@ -243,19 +247,19 @@ Matrix<T> Tensor::read(Range rows, Range cols) const {
     return word;
   };
   if (format() == fp32 && !storage_.big_endian) {
-    copy([&](std::size_t offset) { return native(0.0F, offset); });
+    copy([&](std::size_t offset) noexcept { return native(0.0F, offset); });
   } else if (format() == fp64 && !storage_.big_endian) {
-    copy([&](std::size_t offset) { return native(0.0, offset); });
+    copy([&](std::size_t offset) noexcept { return native(0.0, offset); });
   } else if (format() == ieee_format(8, 7) && storage_.bits == 16 && !storage_.big_endian) {
-    copy([&](std::size_t offset) {
+    copy([&](std::size_t offset) noexcept {
       return std::bit_cast<float>(std::uint32_t{native(std::uint16_t{}, offset)} << 16);
     });
   } else if (format() == ieee_format(5, 10) && storage_.bits == 16 && !storage_.big_endian) {
-    copy([&, table = half_values().data()](std::size_t offset) {
+    copy([&, table = half_values().data()](std::size_t offset) noexcept {
       return table[native(std::uint16_t{}, offset)];
     });
   } else if (storage_.bits == 8) {
-    copy([&](std::size_t offset) { return (*table_)[native(std::uint8_t{}, offset)]; });
+    copy([&](std::size_t offset) noexcept { return (*table_)[native(std::uint8_t{}, offset)]; });
   } else {
     copy([&](std::size_t offset) { return element(offset); });
   }
