@@ -21,7 +21,7 @@ struct GemmShape {
   std::array<bool, 3> inputs_on_chip = {};
   bool d_on_chip = false;
 
-  auto operator<=>(const GemmShape&) const = default;
+  auto operator<=>(const GemmShape&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 // A tile is what the scratchpad receives at a time, and a block is the part of its outputs that one

@@ -58,8 +58,8 @@ class TraceTable {
                                          [&] { return parse(setting->value); }));
   }
 
-  [[nodiscard]] std::string text_or(std::string_view key, std::string otherwise) const {
-    return find(key) != nullptr ? find(key)->value : std::move(otherwise);
+  [[nodiscard]] std::string text_or(std::string_view key, const std::string& otherwise) const {
+    return find(key) != nullptr ? find(key)->value : otherwise;
   }
 
  private:

@@ -20,7 +20,8 @@ std::string saved_as(const char* name, std::string_view text) {
 }
 
 // A design that is accepted must survive being printed and read again.
-void require_round_trip(const Design& design) {
+void require_round_trip(Design design) {
+  if (design.about.name.empty()) design.about.name = "again";  // as its file would name it
   validate(design);
   const std::string printed = design_toml(design);
   try {
