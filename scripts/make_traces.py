@@ -106,7 +106,11 @@ TRACES = {
 
 
 def trace_text(description: str, layers: Iterator[Layer]) -> str:
-    lines = ["# Written by scripts/make_traces.py.", "version = 1", f'description = "{description}"']
+    lines = [
+        "# Written by scripts/make_traces.py.",
+        "version = 1",
+        f'description = "{description}"',
+    ]
     for layer in layers:
         lines += ["", "[[layer]]", f'name = "{layer.name}"']
         lines += [f"{key} = {getattr(layer, key)}" for key in "mnk"]

@@ -36,8 +36,7 @@ TEST(ScaleSimTable, GemmTablesReadTheSameHoweverTheyAreSaved) {
            "\uFEFFLayer,\u00A0M,\u00A0N,\u00A0K\r\nq, 4, 8, 16\r\n,,,\r\n\r\nq,1,2,3",
            "Layer;M;N;K\rq;4;8;16\rq;1;2;3\r",
            "Layer\t M\t N\t K\t\nq\t4\t8\t16\t\nq\t1\t2\t3\t\n",
-           "My network, version 2\n\nlayer,m,n,k\nEncoder,\nq,4,8,16,#wide\n# a, 1, 2, 3\nq,1,2,3 "
-           "# last\n",
+           "My net, v2\n\nlayer,m,n,k\nEncoder,\nq,4,8,16,#wide\n# a, 1, 2, 3\nq,1,2,3 # last\n",
            "\"Layer\",\"K\",\"M\",\"N\"\n\"q\",\"16\",\"4.0\",\"8\"\nLayer,K,M,N\nq,3,1,2\n",
            ",Layer,M,N,K\n,q,4,8,16\n,q,1,2,3\n",
            "K,N,M,Layer\n16,8,4,q\n3,2,1,q\n",
