@@ -18,9 +18,6 @@ set_source_files_properties(
   SKIP_UNITY_BUILD_INCLUSION ON
   COMPILE_OPTIONS "-fno-strict-aliasing"
   COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
-# Highway's portable ConvertTo casts the NaN of a poisoned lane, whose result is computed again.
-set_property(SOURCE gemm/fast/kernels.cpp APPEND PROPERTY COMPILE_OPTIONS
-             $<$<CONFIG:Sanitize>:-fno-sanitize=float-cast-overflow>)
 
 lpmac_layer(design USES gemm PRIVATE tomlplusplus::tomlplusplus)
 lpmac_embed(lpmac_design preset_files ${PROJECT_SOURCE_DIR}/configs/presets/*.toml)

@@ -9,8 +9,11 @@ HWY_INLINE Counts count_of(Vector<float> x) {
   return Counts{_mm512_cvttps_epi32(x.raw)};
 #elif HWY_TARGET == HWY_AVX2
   return Counts{_mm256_cvttps_epi32(x.raw)};
-#else
+#elif HWY_TARGET == HWY_NEON
   return hn::ConvertTo(Tag<std::int32_t>(), x);
+#else
+  // A poisoned lane's count is never used, but C++ does not define the cast of a NaN.
+  return hn::ConvertTo(Tag<std::int32_t>(), hn::IfThenZeroElse(hn::IsNaN(x), x));
 #endif
 }
 
