@@ -19,6 +19,7 @@ function(lpmac_embed target function)
 #include <string_view>
 
 namespace lpmac {
+// NOLINTNEXTLINE(readability-function-size): its lines are the files' own
 const std::map<std::string, std::string_view>& @function@() {
   static const std::map<std::string, std::string_view> files = {
 @rows@  };

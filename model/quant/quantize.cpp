@@ -51,7 +51,7 @@ class RowQuantizer {
     const std::size_t block_row = row / operand_.block.rows;
     if (factors_.empty() || block_row != factor_row_) expand_factors(block_row, divide);
     const float* factors = factors_.data();
-    if (divide) {
+    if (divide) {  // NOLINT(bugprone-branch-clone): the check does not look under a pragma
 #pragma omp simd
       for (std::size_t col = 0; col < values.size(); ++col) values[col] /= factors[col];
     } else {

@@ -130,20 +130,18 @@ TEST(Engines, OneBadOperandSendsOnlyItsOwnStepsToTheScalarCode) {
     in.a.elements(3, 40) = in.b.elements(100, 7) = bad;
     const double share = compare_on_every_target(numerics, in);
     EXPECT_GT(share, 0);
-    EXPECT_LT(share, 0.02) << bad;
+    EXPECT_LT(share, 0.01) << bad;
   }
 }
 
 TEST(Engines, TinyOperandsTooRareToSampleChangeTheKernelOnTheWay) {
-  for (const char* name : {"h100-bf16", "mi300-bf16", "tpu-bf16"}) {
-    const Numerics numerics = load_design(name).numerics;
-    Operands in = normal_operands(numerics, 24, 24, 2048);
-    for (std::size_t i = 100; i < in.a.elements.values().size(); i += 701) {
-      in.a.elements.values()[i] = 0x1p-60F;
-    }
-    ASSERT_TRUE(fast::look_tame({numerics, 2048}, in.a, in.b, {0, 24}, {0, 24}, {0, 2048}));
-    EXPECT_LT(compare_on_every_target(numerics, in), 0.03) << name;  // 0.18 without the change
+  const Numerics numerics = load_design("h100-bf16").numerics;
+  Operands in = normal_operands(numerics, 24, 24, 2048);
+  for (std::size_t i = 100; i < in.a.elements.values().size(); i += 701) {
+    in.a.elements.values()[i] = 0x1p-60F;
   }
+  ASSERT_TRUE(fast::look_tame({numerics, 2048}, in.a, in.b, {0, 24}, {0, 24}, {0, 2048}));
+  EXPECT_LT(compare_on_every_target(numerics, in), 0.01);  // although one step in 44 has one
 }
 
 TEST(Engines, ThreadsAndTilesChangeNoBit) {

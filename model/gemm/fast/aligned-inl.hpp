@@ -107,7 +107,7 @@ class FusedKernel : public AlignedProducts<T> {
 
   void run(const Strip<T>& given, Cell<T>& cell) override {
     const Strip<T> strip = given;  // a copy, which stores to the cell cannot alias
-    for (std::size_t first = 0; first < strip.panel.length; first += lanes_) {
+    for (std::size_t first = strip.ks.begin; first < strip.ks.end; first += lanes_) {
       finish_.begin_step(given, first);
       typename AlignedProducts<T>::Powers powers;
       this->find_powers(strip, first, powers);
@@ -150,7 +150,7 @@ class SplitKernel : public AlignedProducts<double> {
         overflow_power_(power_of_two(rule.accumulator.format.max_exponent())) {}
 
   void run(const Strip<T>& strip, Cell<T>& cell) override {
-    for (std::size_t first = 0; first < strip.panel.length; first += lanes_) {
+    for (std::size_t first = strip.ks.begin; first < strip.ks.end; first += lanes_) {
       finish_.begin_step(strip, first);
       for (std::size_t g = 0; g < groups_.size(); ++g) {
         sum_group(strip, first + g * (lanes_ / groups_.size()), groups_[g]);

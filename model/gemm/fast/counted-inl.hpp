@@ -96,7 +96,7 @@ class CountedFusedKernel : public CountingKernel<checked> {
 
   void run(const Strip<T>& given, Cell<T>& cell) override {
     const Strip<T> strip = given;  // a copy, which stores to the cell cannot alias
-    for (std::size_t first = 0; first < strip.panel.length; first += this->lanes_) {
+    for (std::size_t first = strip.ks.begin; first < strip.ks.end; first += this->lanes_) {
       const Range ks{first, first + this->lanes_};
       Alignment<T>::Powers powers;
       this->alignment_.find(strip, ks, powers);
@@ -152,7 +152,7 @@ class CountedSplitKernel : public CountingKernel<checked> {
 
   void run(const Strip<T>& given, Cell<T>& cell) override {
     const Strip<T> strip = given;  // a copy, which stores to the cell cannot alias
-    for (std::size_t first = 0; first < strip.panel.length; first += this->lanes_) {
+    for (std::size_t first = strip.ks.begin; first < strip.ks.end; first += this->lanes_) {
       for (std::size_t g = 0; g < groups_.size(); ++g) {
         this->alignment_.find(strip, lanes_of(first, g), groups_[g]);
       }

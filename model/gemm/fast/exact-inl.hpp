@@ -19,7 +19,7 @@ class ExactKernel : public VectorKernel<double> {
   }
 
   void run(const Strip<T>& strip, Cell<T>& cell) override {
-    for (std::size_t first = 0; first < strip.panel.length; first += lanes_) {
+    for (std::size_t first = strip.ks.begin; first < strip.ks.end; first += lanes_) {
       for (std::size_t row = 0; row < cell_rows; ++row)
         step_row(strip, first, row * cell_vectors, cell);
     }
@@ -71,7 +71,7 @@ class IntegerKernel : public VectorKernel<double> {
     for (std::size_t block = 0; block < cell_blocks; ++block) {
       Registers<T> sums;
       LPMAC_FOR_BLOCK(j) sums[j] = cell[in_cell(block, j)];
-      for (std::size_t first = 0; first < strip.panel.length; first += lanes_) {
+      for (std::size_t first = strip.ks.begin; first < strip.ks.end; first += lanes_) {
         multiply_accumulate(strip, {first, first + lanes_}, block, sums);
         LPMAC_FOR_BLOCK(j) {
           const auto outside =

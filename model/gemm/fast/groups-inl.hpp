@@ -25,7 +25,7 @@ class GroupsKernel : public VectorKernel<float> {
 
   void run(const Strip<T>& given, Cell<T>& cell) override {
     const Strip<T> strip = given;  // a copy, which stores to the cell cannot alias
-    for (std::size_t k = 0; k < strip.panel.length;) {
+    for (std::size_t k = strip.ks.begin; k < strip.ks.end;) {
       Cell<T> powers;
       LPMAC_FOR_CELL(i) powers.set(i, splat<T>(0));
       for (Cell<T>& term : terms_) {

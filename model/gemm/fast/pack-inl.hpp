@@ -35,6 +35,7 @@ class Packer {
 
   void pack_rows(Range chunk) {
     chunk_ = chunk;
+    any_bad_row_ = false;
     job_.find_sources(chunk, sources_);
     in_order_ = chunk.begin < job_.path.plan.k();  // with a lane order, it may be all padding
     for (std::size_t i = 0; i < sources_.size(); ++i) in_order_ &= sources_[i] == chunk.begin + i;
@@ -46,7 +47,8 @@ class Packer {
       for (std::size_t k = 0; k < row.length; k += vector_lanes<T>) {
         bad = hn::Or(bad, outside<T>(job_.choice.operands, load(row.at(element_plane, k))));
       }
-      bad_rows_[index] = any_true<T>(bad) ? 1 : 0;
+      bad_rows_[index] = any_true<T>(bad) ? bad_steps(row.at(element_plane, 0), 1) : Range{};
+      any_bad_row_ |= bad_rows_[index].size() != 0;
     }
   }
 
@@ -63,15 +65,16 @@ class Packer {
       copy_padded(floats_.data(), count, panel.at(scale_plane, k), cell_cols<T>);
     }
     kernel_.prepare(panel);
-    any_bad_col_ = false;
+    bool any_bad = false;
     for (std::size_t v = 0; v < cell_vectors; ++v) {
       auto bad = hn::FirstN(Tag<T>(), 0);
       for (std::size_t k = 0; k < panel.length; ++k) {
         bad = hn::Or(bad, outside<T>(job_.choice.operands, load(panel.at(element_plane, k, v))));
       }
       store(hn::IfThenElseZero(bad, splat<T>(1)), bad_cols_.data() + v * vector_lanes<T>);
-      any_bad_col_ |= any_true<T>(bad);
+      any_bad |= any_true<T>(bad);
     }
+    bad_panel_ = any_bad ? bad_steps(panel.at(element_plane, 0), cell_cols<T>) : Range{};
   }
 
   // For the cell whose first output is the job's row `index` and column `col`.
@@ -80,21 +83,40 @@ class Packer {
             row_size(),
             {panel_.get(), chunk_.size()},
             {job_.path.numerics.seed, job_.rows.begin + index, col},
-            chunk_.begin};
+            chunk_.begin,
+            {0, chunk_.size()}};
   }
 
-  // Whether operands beyond the kernel's limits reach an output, or any output of a cell.
+  // Whether operands beyond the kernel's limits reach an output.
   [[nodiscard]] bool bad(std::size_t index, std::size_t lane) const {
-    return bad_rows_[index] != 0 || bad_cols_[lane] != 0;
+    return bad_rows_[index].size() != 0 || bad_cols_[lane] != 0;
   }
-  [[nodiscard]] bool any_bad(Range indices) const {
-    bool any = any_bad_col_;
-    for (std::size_t index = indices.begin; index < indices.end; ++index)
-      any |= bad_rows_[index] != 0;
-    return any;
+  // The steps of the chunk, from the first to the last, in which they reach any output of a cell.
+  [[nodiscard]] HWY_INLINE Range bad_steps(Range indices) const {
+    Range steps = bad_panel_;
+    for (std::size_t index = indices.begin; index < indices.end && any_bad_row_; ++index) {
+      steps = hull(steps, bad_rows_[index]);
+    }
+    return steps;
   }
 
  private:
+  static Range hull(Range x, Range y) {
+    if (x.size() == 0 || y.size() == 0) return y.size() == 0 ? x : y;
+    return {std::min(x.begin, y.begin), std::max(x.end, y.end)};
+  }
+
+  // `elements` has `width` values for each product of the chunk.
+  [[nodiscard]] HWY_NOINLINE Range bad_steps(const T* elements, std::size_t width) const {
+    const std::size_t lanes = job_.path.plan.lanes();
+    Range steps;
+    for (std::size_t i = 0; i < chunk_.size() * width; ++i) {
+      if (job_.choice.operands.allow(elements[i])) continue;
+      steps = hull(steps, Range{0, chunk_.size()}.piece(i / width / lanes, lanes));
+    }
+    return steps;
+  }
+
   [[nodiscard]] std::size_t row_size() const { return kernel_.needs.planes * plane_size_; }
   [[nodiscard]] PackedRow<T> packed_row(std::size_t index) const {
     return {rows_.get() + index * row_size(), plane_size_, chunk_.size()};
@@ -127,9 +149,10 @@ class Packer {
   std::size_t plane_size_;
   hwy::AlignedFreeUniquePtr<T[]> rows_;
   hwy::AlignedFreeUniquePtr<T[]> panel_;
-  std::vector<std::uint8_t> bad_rows_;
+  std::vector<Range> bad_rows_;
   std::array<T, cell_cols<T>> bad_cols_{};
-  bool any_bad_col_ = false;
+  Range bad_panel_;
+  bool any_bad_row_ = false;
   std::vector<float> floats_;
   Range chunk_;
   std::vector<std::size_t> sources_;  // the index along K of each packed product

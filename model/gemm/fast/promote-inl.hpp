@@ -69,6 +69,13 @@ class Promoter {
     }
   }
 
+  // Where the result is NaN or infinite because an input was, which is no event.
+  static HWY_INLINE hn::Mask<Tag<T>> spoilt_already(Vector<T> narrow, Vector<T> scale,
+                                                    Vector<T> wide) {
+    return hn::Or(hn::Or(hn::IsNaN(scale), hn::IsNaN(wide)),
+                  hn::AndNot(hn::IsNaN(narrow), hn::IsInf(wide)));
+  }
+
   // Where a promotion is the processor's own fused multiply-add.
   HWY_INLINE void promote_singles(std::size_t index, Range cols, std::size_t position,
                                   const T* narrow) {
@@ -77,9 +84,12 @@ class Promoter {
       for (std::size_t i = 0; i < cols.size(); i += vector_lanes<T>) {
         const Vector<T> x = load(narrow + i);
         const Vector<T> scale = hn::Mul(splat(a_scales_[index]), load(&b_scales_[i]));
-        const Vector<T> sum = hn::MulAdd(x, scale, load(wide + i));
+        const Vector<T> before = load(wide + i);
+        const Vector<T> sum = hn::MulAdd(x, scale, before);
         const auto vanished = hn::AndNot(is_zero<T>(x), is_zero<T>(sum));
-        if (HWY_LIKELY(hn::AllTrue(Tag<T>(), hn::AndNot(vanished, hn::IsFinite(sum))))) {
+        const auto plain = hn::AndNot(vanished, hn::IsFinite(sum));
+        if (HWY_LIKELY(hn::AllTrue(Tag<T>(), plain)) ||
+            hn::AllTrue(Tag<T>(), hn::Or(plain, spoilt_already(x, scale, before)))) {
           store(sum, wide + i);
           continue;
         }

@@ -119,6 +119,7 @@ struct Strip {
   PackedPanel<T> panel;
   Dice dice;             // of the cell's first output
   std::size_t position;  // of the chunk's first product
+  Range ks;              // the whole steps to run
 
   // The values at index k for the cell's vector i.
   [[nodiscard]] HWY_INLINE Vector<T> a(std::size_t plane, std::size_t k, std::size_t i) const {

@@ -39,7 +39,7 @@ class TermsKernel : public VectorKernel<double> {
   }
 
   void run(const Strip<T>& strip, Cell<T>& cell) override {
-    for (std::size_t first = 0; first < strip.panel.length; first += lanes_) {
+    for (std::size_t first = strip.ks.begin; first < strip.ks.end; first += lanes_) {
       finish_.begin_step(strip, first);
       if (grouped) sum_groups(strip, first);
       for (std::size_t row = 0; row < cell_rows; ++row) {

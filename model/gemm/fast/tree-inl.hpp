@@ -89,7 +89,7 @@ class TreeKernel : public VectorKernel<typename Arithmetic::T> {
   void run(const Strip<T>& strip, Cell<T>& cell) override {
     const Arithmetic math = math_;  // a local copy, which stores to the cell cannot alias
     if (lanes_ == 1) return run_loop(math, strip, cell);
-    for (std::size_t first = 0; first < strip.panel.length; first += lanes_) {
+    for (std::size_t first = strip.ks.begin; first < strip.ks.end; first += lanes_) {
       for (std::size_t row = 0; row < cell_rows; ++row) {
         step_row(math, strip, first, row * cell_vectors, cell);
       }
@@ -110,7 +110,7 @@ class TreeKernel : public VectorKernel<typename Arithmetic::T> {
     for (std::size_t block = 0; block < cell_blocks; ++block) {
       Registers<T> sums;
       LPMAC_FOR_BLOCK(j) sums[j] = cell[in_cell(block, j)];
-      for (std::size_t k = 0; k < strip.panel.length; ++k) {
+      for (std::size_t k = strip.ks.begin; k < strip.ks.end; ++k) {
         Vector<T> b[block_vectors];
         strip.load_b(element_plane, k, block, b);
         LPMAC_FOR_BLOCK(j) {
