@@ -41,24 +41,54 @@ class NearestArithmetic {
   T product_splitter_;
 };
 
-// To nearest even into one narrow format, with its subnormals: fp16, for one.
+// To nearest even into one narrow format, with its subnormals: fp16, for one. Zeros lose their
+// sign, which shows only in a running sum of -0, and no lane holds that.
 class NarrowArithmetic {
  public:
   using T = float;
 
-  NarrowArithmetic(const StepRule& rule, const Limits& sums)
-      : product_(rule.product, sums.low, sums.high), sum_(rule.accumulator, sums.low, sums.high) {}
+  NarrowArithmetic(const StepRule& rule, const Limits& /*sums*/)
+      : format_(rule.accumulator.format),
+        least_product_(rule.product.flush_subnormals ? min_normal_
+                                                     : power(format_.unit_exponent())),
+        flushes_sums_(rule.accumulator.flush_subnormals) {}
 
   [[nodiscard]] HWY_INLINE Vector<T> multiply(Vector<T> a, Vector<T> b) const {
-    return product_.in_mode(Rounding::rne, hn::Mul(a, b));
+    const Vector<T> x = hn::Mul(a, b);
+    const auto may_overflow = hn::Ge(binade<T>(x), splat(top_binade_));
+    return poison(hn::Or(below(x, least_product_), may_overflow), rounded(x));
   }
+  // A sum of the format's values cannot underflow.
   [[nodiscard]] HWY_INLINE Vector<T> add(Vector<T> x, Vector<T> y) const {
-    return sum_.in_mode(Rounding::rne, hn::Add(x, y));
+    Vector<T> sum = rounded(hn::Add(x, y));
+    if (HWY_UNLIKELY(flushes_sums_)) sum = poison(below(sum, min_normal_), sum);
+    return poison(hn::Gt(hn::Abs(sum), splat(largest_)), sum);
   }
 
  private:
-  VectorRounder<T> product_;
-  VectorRounder<T> sum_;
+  static T power(int exponent) { return static_cast<T>(power_of_two(exponent)); }
+
+  // A lane of all ones is a NaN.
+  static HWY_INLINE Vector<T> poison(hn::Mask<Tag<T>> mask, Vector<T> x) {
+    return hn::Or(x, hn::VecFromMask(Tag<T>(), mask));
+  }
+  static HWY_INLINE hn::Mask<Tag<T>> below(Vector<T> x, T least_power) {
+    return hn::AndNot(is_zero<T>(x), hn::Lt(binade<T>(x), splat(least_power)));
+  }
+
+  // By adding a number so large that its last bit is x's last in the format.
+  [[nodiscard]] HWY_INLINE Vector<T> rounded(Vector<T> x) const {
+    const Vector<T> large = hn::Mul(hn::Max(binade<T>(x), splat(min_normal_)), splat(enlarge_));
+    return hn::Sub(hn::Add(x, large), large);
+  }
+
+  Format format_;
+  T min_normal_ = power(format_.min_exponent());
+  T top_binade_ = power(format_.max_exponent());
+  T largest_ = static_cast<T>(format_.largest());
+  T enlarge_ = 1.5F * power(stored_fraction<T> - format_.fraction_bits);
+  T least_product_;
+  bool flushes_sums_;
 };
 
 class GeneralArithmetic {
