@@ -132,12 +132,7 @@ class VectorRounder {
   }
 
   // Poisons whatever the scalar code would count as an event.
-  HWY_INLINE Vector<T> operator()(Vector<T> x) const { return in_mode(mode_, x); }
-
-  // The same, for a caller that knows the mode when it is compiled.
-  [[nodiscard]] HWY_INLINE Vector<T> in_mode(Rounding mode, Vector<T> x) const {
-    return checked(x, unbounded(mode, x));
-  }
+  HWY_INLINE Vector<T> operator()(Vector<T> x) const { return checked(x, unbounded(mode_, x)); }
 
   // Stochastically: the magnitude goes up where the share of a unit that is lost reaches `needed`.
   HWY_INLINE Vector<T> operator()(Vector<T> x, Vector<T> needed) const {

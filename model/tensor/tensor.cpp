@@ -177,6 +177,9 @@ Tensor Tensor::broadcast(std::size_t rows, std::size_t cols) const {
 
 Tensor Tensor::matrix(std::size_t index) const {
   if (shape_.size() < 3) return *this;
+  const std::size_t count =
+      std::accumulate(shape_.begin(), shape_.end() - 2, std::size_t{1}, std::multiplies<>());
+  if (index >= count) throw InputError("the shape {} has no matrix {}", shape_text(shape_), index);
   Tensor result = *this;
   result.shape_.assign(shape_.end() - 2, shape_.end());
   result.strides_.assign(strides_.end() - 2, strides_.end());

@@ -1,4 +1,5 @@
 // Reading blocks of a tensor, whose quick paths must equal reading element by element.
+#include "lpmac/support/error.hpp"
 #include "lpmac/tensor/tensor.hpp"
 #include "support/random_case.hpp"
 
@@ -32,6 +33,10 @@ TEST(TensorView, BlocksEqualTheirElementsInAnyStorageAndOrder) {
     }
     ASSERT_TRUE(same_matrix(expected, tensor.read<double>(rows, cols))) << seed;
   }
+}
+
+TEST(TensorView, AnEmptyBatchHasNoMatrix) {
+  EXPECT_THROW(static_cast<void>(Tensor({}, {fp32, 32}, {0, 2, 3}).matrix(0)), InputError);
 }
 
 }  // namespace

@@ -143,9 +143,15 @@ class TreeKernel : public VectorKernel<typename Arithmetic::T> {
       for (std::size_t k = strip.ks.begin; k < strip.ks.end; ++k) {
         Vector<T> b[block_vectors];
         strip.load_b(element_plane, k, block, b);
-        LPMAC_FOR_BLOCK(j) {
-          const Vector<T> a = strip.a(element_plane, k, in_cell(0, j));
-          sums[j] = math.add(math.multiply(a, b[j % block_vectors]), sums[j]);
+        // Four products, then their sums: a processor cannot look far enough past long chains.
+        LPMAC_UNROLLED(part, block_size / 4) {
+          Vector<T> products[4];
+          LPMAC_UNROLLED(i, 4) {
+            const std::size_t j = 4 * part + i;
+            products[i] = pinned(
+                math.multiply(strip.a(element_plane, k, in_cell(0, j)), b[j % block_vectors]));
+          }
+          LPMAC_UNROLLED(i, 4) sums[4 * part + i] = math.add(products[i], sums[4 * part + i]);
         }
       }
       LPMAC_FOR_BLOCK(j) cell.set(in_cell(block, j), sums[j]);
