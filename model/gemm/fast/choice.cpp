@@ -189,6 +189,10 @@ class Chooser {
       if (kept <= precision && 2 * precision < double_digits)
         return tame(Method::tree_nearest_double);
     }
+    if (sum_.mode == Rounding::rne && sum_.format == fp32 && product == fp32) {
+      const Limits floats{power_of_two(fp32.unit_exponent()), fp32.largest()};
+      return {Method::tree_native_checked, floats, floats, false};
+    }
     if (nearest && single && product == sum_.format) {
       return {Method::tree_float, tame_operands, tame_sums, false};
     }

@@ -49,6 +49,7 @@ enum class Method : std::uint8_t {
   split_counted_checked,
   split,
   tree_native,
+  tree_native_checked,
   tree_nearest_float,
   tree_nearest_double,
   tree_float,

@@ -77,6 +77,7 @@ std::size_t run_method(const Job& job) {
     case Method::fused_groups: return drive<TermsKernel<true>>(job);
     case Method::split: return drive<SplitKernel>(job);
     case Method::tree_native: return drive<TreeKernel<NativeArithmetic>>(job);
+    case Method::tree_native_checked: return drive<TreeKernel<CheckedNativeArithmetic>>(job);
     case Method::tree_nearest_float: return drive<TreeKernel<NearestArithmetic<float>>>(job);
     case Method::tree_nearest_double: return drive<TreeKernel<NearestArithmetic<double>>>(job);
     case Method::tree_float: return drive<TreeKernel<NarrowArithmetic>>(job);

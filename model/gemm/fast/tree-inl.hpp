@@ -1,4 +1,4 @@
-// The `tree` step, over four ways of multiplying and adding with a rounding each.
+// The `tree` step, over five ways of multiplying and adding with a rounding each.
 
 // The formats are float's own.
 struct NativeArithmetic {
@@ -8,6 +8,33 @@ struct NativeArithmetic {
 
   static HWY_INLINE Vector<T> multiply(Vector<T> a, Vector<T> b) { return hn::Mul(a, b); }
   static HWY_INLINE Vector<T> add(Vector<T> x, Vector<T> y) { return hn::Add(x, y); }
+};
+
+// A lane of all ones is a NaN, and quicker to make than poison_if's.
+HWY_INLINE Vector<float> poison(hn::Mask<Tag<float>> mask, Vector<float> x) {
+  return hn::Or(x, hn::VecFromMask(Tag<float>(), mask));
+}
+
+HWY_INLINE hn::Mask<Tag<float>> below(Vector<float> x, float least_power) {
+  return hn::AndNot(is_zero<float>(x), hn::Lt(binade<float>(x), splat(least_power)));
+}
+
+// The same on any finite data, such as gradients, with poison at both ends of float's range.
+struct CheckedNativeArithmetic {
+  using T = float;
+
+  CheckedNativeArithmetic(const StepRule& /*rule*/, const Limits& /*sums*/) {}
+
+  static HWY_INLINE Vector<T> multiply(Vector<T> a, Vector<T> b) {
+    const Vector<T> x = hn::Mul(a, b);
+    return poison(hn::AndNot(hn::Or(is_zero<T>(a), is_zero<T>(b)), is_zero<T>(binade<T>(x))), x);
+  }
+  // Every product is added, so an infinite one shows here.
+  static HWY_INLINE Vector<T> add(Vector<T> x, Vector<T> y) {
+    const Vector<T> sum = hn::Add(x, y);
+    const auto infinite = hn::Eq(binade<T>(sum), splat(std::numeric_limits<T>::infinity()));
+    return poison(hn::Or(infinite, below(sum, std::numeric_limits<T>::min())), sum);
+  }
 };
 
 // To nearest even, where tame data rules out overflow and subnormals, by Veltkamp's splitting.
@@ -67,14 +94,6 @@ class NarrowArithmetic {
 
  private:
   static T power(int exponent) { return static_cast<T>(power_of_two(exponent)); }
-
-  // A lane of all ones is a NaN.
-  static HWY_INLINE Vector<T> poison(hn::Mask<Tag<T>> mask, Vector<T> x) {
-    return hn::Or(x, hn::VecFromMask(Tag<T>(), mask));
-  }
-  static HWY_INLINE hn::Mask<Tag<T>> below(Vector<T> x, T least_power) {
-    return hn::AndNot(is_zero<T>(x), hn::Lt(binade<T>(x), splat(least_power)));
-  }
 
   // By adding a number so large that its last bit is x's last in the format.
   [[nodiscard]] HWY_INLINE Vector<T> rounded(Vector<T> x) const {
