@@ -117,7 +117,9 @@ class Chooser {
     const bool native =
         sum_.mode == Rounding::rz || (sum_.mode == Rounding::rne && precision == float_digits);
     if (native && roomy(sum_.format)) return plain;
-    return precision + 2 <= float_digits ? checked : Method::none;
+    // One spare bit will do only for ties in one place, so not where sums can be subnormal.
+    const int spare = sum_.mode == Rounding::rne && roomy(sum_.format) ? 1 : 2;
+    return precision + spare <= float_digits ? checked : Method::none;
   }
 
   [[nodiscard]] Choice groups() const {

@@ -36,6 +36,7 @@ class CountingKernel : public VectorKernel<float> {
         alignment_(rule),
         finish_(rule, sums),
         lanes_(rule.dot.lanes),
+        lost_parity_(rule.accumulator.format.fraction_bits + 1 < stored_fraction<T> ? 1 : 0),
         unit_factor_(static_cast<T>(power_of_two(-rule.alignment_bits))),
         per_unit_words_(2 * std::bit_cast<Word<T>>(1.0F) +
                         (static_cast<Word<T>>(rule.alignment_bits) << stored_fraction<T>)) {}
@@ -72,7 +73,9 @@ class CountingKernel : public VectorKernel<float> {
     Vector<T> units = hn::MulAdd(float_of(high), weight, low);
     if (checked) {
       const auto lost = hn::Ne(hn::NegMulAdd(float_of(high), weight, units), low);
-      units = hn::Or(units, hn::IfThenElseZero(lost, from_words<T>(splat<Word<T>>(1))));
+      const auto words = to_words<T>(units);
+      const auto raise = hn::And(hn::Xor(words, splat(lost_parity_)), splat<Word<T>>(1));
+      units = hn::IfThenElse(lost, from_words<T>(hn::Add(words, raise)), units);
     }
     return finish_(hn::MulAdd(units, hn::Mul(power, splat(unit_factor_)), hn::Sub(c, c)), 0);
   }
@@ -82,6 +85,8 @@ class CountingKernel : public VectorKernel<float> {
   std::size_t lanes_;
 
  private:
+  // The last bit of an inexact sum. With one bit to spare and not two, a set one would be a tie.
+  Word<T> lost_parity_;
   T unit_factor_;
   Word<T> per_unit_words_;
 };
