@@ -59,7 +59,7 @@ HWY_INLINE Vector<T> inverse_power(Vector<T> x) {
 
 template <class T>
 HWY_INLINE Vector<T> poison_if(hn::Mask<Tag<T>> mask, Vector<T> x) {
-  return hn::IfThenElse(mask, splat(std::numeric_limits<T>::quiet_NaN()), x);
+  return hn::Or(x, hn::VecFromMask(Tag<T>(), mask));  // a lane of all ones is a NaN
 }
 
 template <class T>

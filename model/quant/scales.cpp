@@ -16,14 +16,13 @@ constexpr float smallest_normal = std::numeric_limits<float>::min();
 struct Extent {
   float low = 0;
   float high = 0;
-  float poison = 0;  // NaN once any value is not finite
 };
 
 // Those of a row of blocks, field by field, so that loops over them vectorise.
 struct Extents {
   explicit Extents(std::size_t count) : lows(count), highs(count), poisons(count) {}
 
-  Extent operator[](std::size_t i) const { return {lows[i], highs[i], poisons[i]}; }
+  Extent operator[](std::size_t i) const { return {lows[i], highs[i]}; }
 
   void add_each(const float* values) {
 #pragma omp simd
@@ -49,7 +48,8 @@ struct Extents {
     poisons[i] = poison;
   }
 
-  std::vector<float> lows, highs, poisons;
+  std::vector<float> lows, highs;
+  std::vector<float> poisons;  // NaN once any value is not finite
 };
 
 Extents block_extents(const Matrix<float>& values, const BlockShape& block, std::size_t block_row) {

@@ -10,11 +10,6 @@ struct NativeArithmetic {
   static HWY_INLINE Vector<T> add(Vector<T> x, Vector<T> y) { return hn::Add(x, y); }
 };
 
-// A lane of all ones is a NaN, and quicker to make than poison_if's.
-HWY_INLINE Vector<float> poison(hn::Mask<Tag<float>> mask, Vector<float> x) {
-  return hn::Or(x, hn::VecFromMask(Tag<float>(), mask));
-}
-
 HWY_INLINE hn::Mask<Tag<float>> below(Vector<float> x, float least_power) {
   return hn::AndNot(is_zero<float>(x), hn::Lt(binade<float>(x), splat(least_power)));
 }
@@ -27,13 +22,14 @@ struct CheckedNativeArithmetic {
 
   static HWY_INLINE Vector<T> multiply(Vector<T> a, Vector<T> b) {
     const Vector<T> x = hn::Mul(a, b);
-    return poison(hn::AndNot(hn::Or(is_zero<T>(a), is_zero<T>(b)), is_zero<T>(binade<T>(x))), x);
+    return poison_if<T>(hn::AndNot(hn::Or(is_zero<T>(a), is_zero<T>(b)), is_zero<T>(binade<T>(x))),
+                        x);
   }
   // Every product is added, so an infinite one shows here.
   static HWY_INLINE Vector<T> add(Vector<T> x, Vector<T> y) {
     const Vector<T> sum = hn::Add(x, y);
     const auto infinite = hn::Eq(binade<T>(sum), splat(std::numeric_limits<T>::infinity()));
-    return poison(hn::Or(infinite, below(sum, std::numeric_limits<T>::min())), sum);
+    return poison_if<T>(hn::Or(infinite, below(sum, std::numeric_limits<T>::min())), sum);
   }
 };
 
@@ -83,13 +79,13 @@ class NarrowArithmetic {
   [[nodiscard]] HWY_INLINE Vector<T> multiply(Vector<T> a, Vector<T> b) const {
     const Vector<T> x = hn::Mul(a, b);
     const auto may_overflow = hn::Ge(binade<T>(x), splat(top_binade_));
-    return poison(hn::Or(below(x, least_product_), may_overflow), rounded(x));
+    return poison_if<T>(hn::Or(below(x, least_product_), may_overflow), rounded(x));
   }
   // A sum of the format's values cannot underflow.
   [[nodiscard]] HWY_INLINE Vector<T> add(Vector<T> x, Vector<T> y) const {
     Vector<T> sum = rounded(hn::Add(x, y));
-    if (HWY_UNLIKELY(flushes_sums_)) sum = poison(below(sum, min_normal_), sum);
-    return poison(hn::Gt(hn::Abs(sum), splat(largest_)), sum);
+    if (HWY_UNLIKELY(flushes_sums_)) sum = poison_if<T>(below(sum, min_normal_), sum);
+    return poison_if<T>(hn::Gt(hn::Abs(sum), splat(largest_)), sum);
   }
 
  private:
