@@ -33,12 +33,15 @@ class Codec {
     const auto low = std::bit_cast<std::uint64_t>(power_of_two(format.min_exponent()));
     lowest_normal_ = low;
     normals_ = std::bit_cast<std::uint64_t>(format.largest()) - low + 1;
+    least_coded_ = format.has_negative_zero() ? 0 : low;
   }
 
   [[nodiscard]] std::uint64_t code(double value) const {
     const auto word = std::bit_cast<std::uint64_t>(value);
     const std::uint64_t magnitude = word & code_mask(63);
-    if (is_normal(magnitude)) return (magnitude - rebias_) >> shift_ | word >> 63 << sign_bit_;
+    if (magnitude >= least_coded_ && magnitude < lowest_normal_ + normals_) {
+      return (lifted(magnitude) - rebias_) >> shift_ | word >> 63 << sign_bit_;
+    }
     if (!format_.is_integer()) return bits_of(encode(format_, value));
     return static_cast<std::uint64_t>(static_cast<std::int64_t>(value * per_unit_)) &
            code_mask(format_.bits);
@@ -57,6 +60,15 @@ class Codec {
     return magnitude - lowest_normal_ < normals_;
   }
 
+  // Writes a subnormal or zero as its fraction under the exponent below the lowest. There is no
+  // branch, since they are a large and random share of four-bit elements.
+  [[nodiscard]] std::uint64_t lifted(std::uint64_t magnitude) const {
+    const std::uint64_t small = 0 - static_cast<std::uint64_t>(magnitude < lowest_normal_);
+    const double sum =
+        std::bit_cast<double>(magnitude) + std::bit_cast<double>(lowest_normal_ & small);
+    return std::bit_cast<std::uint64_t>(sum) + (small << fp64.fraction_bits);
+  }
+
   Format format_;
   int shift_;
   int sign_bit_;
@@ -64,6 +76,7 @@ class Codec {
   double per_unit_;
   std::uint64_t lowest_normal_ = 0;  // as the bits of a double
   std::uint64_t normals_ = 0;
+  std::uint64_t least_coded_ = 0;  // by the short cut
 };
 
 // The value of every bit pattern that a narrow packing can hold.
@@ -92,6 +105,20 @@ Word load_word(const std::byte* in) {
   return word;
 }
 
+// As nearly every result is stored.
+bool is_float(const Packing& packing) { return packing.format == fp32 && packing.bits == 32; }
+
+template <class T>
+void pack_floats(const Matrix<T>& values, const Area& area, std::byte* out) {
+  for (std::size_t row = area.rows.begin; row < area.rows.end; ++row) {
+    for (const T value : values.row(row, area.cols)) {
+      const auto single = static_cast<float>(value);
+      std::memcpy(out, &single, sizeof single);
+      out += sizeof single;
+    }
+  }
+}
+
 // `value(i)` gives the i-th packed element.
 template <class T, class Value>
 Matrix<T> gather_area(const Area& packed, const Area& wanted, Value value) {
@@ -114,6 +141,10 @@ Matrix<T> unpack_area(const Packing& packing, const std::byte* in, const Area& p
   const auto code = [in, width = packing.bits, mask = code_mask(packing.bits)](std::size_t index) {
     return load_word<std::uint64_t>(in + index * width / 8) >> (index * width % 8) & mask;
   };
+  if (is_float(packing)) {
+    return gather_area<T>(packed, wanted,
+                          [=](std::size_t i) { return load_word<float>(in + i * sizeof(float)); });
+  }
   if (packing.bits > widest_tabled) {
     const Codec codec(packing.format);
     return gather_area<T>(packed, wanted, [&](std::size_t i) { return codec.value(code(i)); });
@@ -143,6 +174,7 @@ Packing Packing::tight(const Format& format) {
 
 template <class T>
 void Packing::pack(const Matrix<T>& values, const Area& area, std::byte* out) const {
+  if (is_float(*this)) return pack_floats(values, area, out);
   const Codec codec(format);
   const std::size_t width = bits;
   std::uint64_t word = 0;
