@@ -113,12 +113,36 @@ TEST(Engines, EveryPresetAndWidthRunsOnVectorCode) {
     EXPECT_LT(compare_on_every_target(numerics, normal_operands(numerics, 5, 33, 260)), 0.01)
         << name;
   }
-  for (const char* name : {"h100-e4m3", "h100-bf16", "tpu-bf16", "mi300-bf16", "b200-nvfp4"}) {
+  for (const std::string& name :
+       split("h100-e4m3 h100-bf16 tpu-bf16 mi250-bf16 mi300-bf16 b200-nvfp4", ' ')) {
     for (int width = 8; width <= 23; ++width) {
       const Numerics numerics =
           load_design(name, {{"accumulator.fraction_bits", std::to_string(width)}}).numerics;
       EXPECT_EQ(compare_on_every_target(numerics, normal_operands(numerics, 3, 20, 130)), 0)
           << name << " at " << width;
+    }
+  }
+}
+
+// Sums that climb to the end of their range and come back within one chunk of K.
+TEST(Engines, SeeAnOverflowThatLaterProductsUndo) {
+  const std::vector<std::pair<std::string, Setting>> designs = {
+      {"scalesim", {"accumulator.integer_bits", "17"}},
+      {"ieee-fp16", {"accumulator.fraction_bits", "10"}},
+      {"ieee-fp16", {"accumulator.fraction_bits", "18"}}};
+  for (const auto& [name, width] : designs) {
+    const Numerics numerics = load_design(name, {width}).numerics;
+    for (const std::size_t climb : {4, 5}) {  // 4 × 127² is in range, and 5 × 127² is not
+      SCOPED_TRACE(fmt::format("{} at {}, {} products", name, width.value, climb));
+      Operands in = normal_operands(numerics, 1, 1, 2 * climb);
+      for (std::size_t k = 0; k < 2 * climb; ++k) {
+        in.a.elements(0, k) = 127;
+        in.b.elements(k, 0) = k < climb ? 127 : -127;
+      }
+      const EventCounts events =
+          multiply(Kernel::fast, numerics, in.a, in.b, in.c).tally.counts.accumulator;
+      EXPECT_EQ(events.saturated + events.non_finite != 0, climb == 5);
+      compare_on_every_target(numerics, in);
     }
   }
 }

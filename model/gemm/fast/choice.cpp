@@ -195,10 +195,12 @@ class Chooser {
       const Limits floats{power_of_two(fp32.unit_exponent()), fp32.largest()};
       return {Method::tree_native_checked, floats, floats, false};
     }
-    if (nearest && single && product == sum_.format) {
-      return {Method::tree_float, tame_operands, tame_sums, false};
+    if (nearest && product == sum_.format && product.max_exponent() > 0 &&
+        2 * precision < double_digits) {
+      return {single ? Method::tree_narrow_float : Method::tree_narrow_double, tame_operands,
+              tame_sums, false};
     }
-    return {.method = rounds_sums(sum_) ? Method::tree_double : Method::none,
+    return {.method = rounds_sums(sum_) ? Method::tree_general : Method::none,
             .keeps_infinity = false};
   }
 

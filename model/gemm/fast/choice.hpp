@@ -52,8 +52,9 @@ enum class Method : std::uint8_t {
   tree_native_checked,
   tree_nearest_float,
   tree_nearest_double,
-  tree_float,
-  tree_double,
+  tree_narrow_float,
+  tree_narrow_double,
+  tree_general,
   exact,
   integer,
 };

@@ -65,26 +65,36 @@ class IntegerKernel : public VectorKernel<double> {
   IntegerKernel(const StepRule& rule, const Limits& /*sums*/)
       : lanes_(rule.dot.lanes),
         lowest_(rule.accumulator.format.lowest()),
-        largest_(rule.accumulator.format.largest()) {}
+        largest_(rule.accumulator.format.largest()),
+        largest_product_(reach(rule.a.element) * reach(rule.b.element)) {}
 
   void run(const Strip<T>& strip, Cell<T>& cell) override {
+    // Sums that no operands could take out of range need no look at each step.
+    const T margin = largest_product_ * static_cast<T>(strip.ks.size());
+    auto near_end = hn::FirstN(Tag<T>(), 0);
+    LPMAC_FOR_CELL(i) near_end = hn::Or(near_end, beyond(cell[i], margin));
+    const std::size_t stride = any_true<T>(near_end) ? lanes_ : strip.ks.size();
     for (std::size_t block = 0; block < cell_blocks; ++block) {
       Registers<T> sums;
       LPMAC_FOR_BLOCK(j) sums[j] = cell[in_cell(block, j)];
-      for (std::size_t first = strip.ks.begin; first < strip.ks.end; first += lanes_) {
-        multiply_accumulate(strip, {first, first + lanes_}, block, sums);
-        LPMAC_FOR_BLOCK(j) {
-          const auto outside =
-              hn::Or(hn::Lt(sums[j], splat(lowest_)), hn::Gt(sums[j], splat(largest_)));
-          sums[j] = poison_if<T>(outside, sums[j]);
-        }
+      for (std::size_t first = strip.ks.begin; first < strip.ks.end; first += stride) {
+        multiply_accumulate(strip, {first, first + stride}, block, sums);
+        LPMAC_FOR_BLOCK(j) sums[j] = poison_if<T>(beyond(sums[j], 0), sums[j]);
       }
       LPMAC_FOR_BLOCK(j) cell.set(in_cell(block, j), sums[j]);
     }
   }
 
  private:
+  // Of an element less any zero point.
+  static T reach(const Format& format) { return format.largest() - format.lowest(); }
+
+  [[nodiscard]] HWY_INLINE hn::Mask<Tag<T>> beyond(Vector<T> sum, T margin) const {
+    return hn::Or(hn::Lt(sum, splat(lowest_ + margin)), hn::Gt(sum, splat(largest_ - margin)));
+  }
+
   std::size_t lanes_;
   T lowest_;
   T largest_;
+  T largest_product_;
 };

@@ -80,8 +80,9 @@ std::size_t run_method(const Job& job) {
     case Method::tree_native_checked: return drive<TreeKernel<CheckedNativeArithmetic>>(job);
     case Method::tree_nearest_float: return drive<TreeKernel<NearestArithmetic<float>>>(job);
     case Method::tree_nearest_double: return drive<TreeKernel<NearestArithmetic<double>>>(job);
-    case Method::tree_float: return drive<TreeKernel<NarrowArithmetic>>(job);
-    case Method::tree_double: return drive<TreeKernel<GeneralArithmetic>>(job);
+    case Method::tree_narrow_float: return drive<TreeKernel<NarrowArithmetic<float>>>(job);
+    case Method::tree_narrow_double: return drive<TreeKernel<NarrowArithmetic<double>>>(job);
+    case Method::tree_general: return drive<TreeKernel<GeneralArithmetic>>(job);
     case Method::exact: return drive<ExactKernel>(job);
     case Method::integer: return drive<IntegerKernel>(job);
     case Method::none: break;

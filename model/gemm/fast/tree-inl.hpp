@@ -10,8 +10,9 @@ struct NativeArithmetic {
   static HWY_INLINE Vector<T> add(Vector<T> x, Vector<T> y) { return hn::Add(x, y); }
 };
 
-HWY_INLINE hn::Mask<Tag<float>> below(Vector<float> x, float least_power) {
-  return hn::AndNot(is_zero<float>(x), hn::Lt(binade<float>(x), splat(least_power)));
+template <class T>
+HWY_INLINE hn::Mask<Tag<T>> below(Vector<T> x, T least_power) {
+  return hn::AndNot(is_zero<T>(x), hn::Lt(binade<T>(x), splat(least_power)));
 }
 
 // The same on any finite data, such as gradients, with poison at both ends of float's range.
@@ -42,10 +43,12 @@ class NearestArithmetic {
   NearestArithmetic(const StepRule& rule, const Limits& /*sums*/)
       : sum_splitter_(splitter(rule.accumulator.format)),
         // Products fit the sums' precision here, so a wider format rounds them no differently.
-        product_splitter_(std::max(splitter(rule.product.format), sum_splitter_)) {}
+        product_splitter_(std::max(splitter(rule.product.format), sum_splitter_)),
+        exact_products_(rule.a.element.precision() + rule.b.element.precision() <=
+                        rule.product.format.precision()) {}
 
   [[nodiscard]] HWY_INLINE Vector<T> multiply(Vector<T> a, Vector<T> b) const {
-    return head(hn::Mul(a, b), product_splitter_);
+    return exact_products_ ? hn::Mul(a, b) : head(hn::Mul(a, b), product_splitter_);
   }
   [[nodiscard]] HWY_INLINE Vector<T> add(Vector<T> x, Vector<T> y) const {
     return head(hn::Add(x, y), sum_splitter_);
@@ -62,13 +65,15 @@ class NearestArithmetic {
 
   T sum_splitter_;
   T product_splitter_;
+  bool exact_products_;
 };
 
 // To nearest even into one narrow format, with its subnormals: fp16, for one. Zeros lose their
 // sign, which shows only in a running sum of -0, and no lane holds that.
+template <class Number>
 class NarrowArithmetic {
  public:
-  using T = float;
+  using T = Number;
 
   NarrowArithmetic(const StepRule& rule, const Limits& /*sums*/)
       : format_(rule.accumulator.format),
@@ -78,30 +83,29 @@ class NarrowArithmetic {
 
   [[nodiscard]] HWY_INLINE Vector<T> multiply(Vector<T> a, Vector<T> b) const {
     const Vector<T> x = hn::Mul(a, b);
-    const auto may_overflow = hn::Ge(binade<T>(x), splat(top_binade_));
-    return poison_if<T>(hn::Or(below(x, least_product_), may_overflow), rounded(x));
+    return poison_if<T>(below(x, least_product_), rounded(x));
   }
   // A sum of the format's values cannot underflow.
   [[nodiscard]] HWY_INLINE Vector<T> add(Vector<T> x, Vector<T> y) const {
-    Vector<T> sum = rounded(hn::Add(x, y));
-    if (HWY_UNLIKELY(flushes_sums_)) sum = poison_if<T>(below(sum, min_normal_), sum);
-    return poison_if<T>(hn::Gt(hn::Abs(sum), splat(largest_)), sum);
+    const Vector<T> sum = rounded(hn::Add(x, y));
+    return HWY_UNLIKELY(flushes_sums_) ? poison_if<T>(below(sum, min_normal_), sum) : sum;
   }
 
  private:
   static T power(int exponent) { return static_cast<T>(power_of_two(exponent)); }
 
-  // By adding a number so large that its last bit is x's last in the format.
+  // By adding a number so large that its last bit is x's last in the format. From the format's top
+  // binade up, where x may overflow, `boosted` is infinite and the result is poison.
   [[nodiscard]] HWY_INLINE Vector<T> rounded(Vector<T> x) const {
-    const Vector<T> large = hn::Mul(hn::Max(binade<T>(x), splat(min_normal_)), splat(enlarge_));
-    return hn::Sub(hn::Add(x, large), large);
+    const Vector<T> boosted = hn::Mul(hn::Max(binade<T>(x), splat(min_normal_)), splat(boost_));
+    return hn::NegMulAdd(boosted, splat(to_large_), hn::MulAdd(boosted, splat(to_large_), x));
   }
 
   Format format_;
   T min_normal_ = power(format_.min_exponent());
-  T top_binade_ = power(format_.max_exponent());
-  T largest_ = static_cast<T>(format_.largest());
-  T enlarge_ = 1.5F * power(stored_fraction<T> - format_.fraction_bits);
+  // Tame sums stay below 2^100.
+  T boost_ = power(std::numeric_limits<T>::max_exponent - std::min(format_.max_exponent(), 100));
+  T to_large_ = 1.5F * power(stored_fraction<T> - format_.fraction_bits) / boost_;
   T least_product_;
   bool flushes_sums_;
 };
@@ -131,14 +135,12 @@ class TreeKernel : public VectorKernel<typename Arithmetic::T> {
   TreeKernel(const StepRule& rule, const Limits& sums)
       : math_(rule, sums), lanes_(rule.dot.lanes) {}
 
-  void run(const Strip<T>& strip, Cell<T>& cell) override {
-    const Arithmetic math = math_;  // a local copy, which stores to the cell cannot alias
+  void run(const Strip<T>& given, Cell<T>& cell) override {
+    // Local copies, which stores to the cell cannot alias.
+    const Strip<T> strip = given;
+    const Arithmetic math = math_;
     if (lanes_ == 1) return run_loop(math, strip, cell);
-    for (std::size_t first = strip.ks.begin; first < strip.ks.end; first += lanes_) {
-      for (std::size_t row = 0; row < cell_rows; ++row) {
-        step_row(math, strip, first, row * cell_vectors, cell);
-      }
-    }
+    lanes_ % 4 == 0 ? run_steps<4>(math, strip, cell) : run_steps<1>(math, strip, cell);
   }
 
   [[nodiscard]] bool may_poison() const override {
@@ -146,9 +148,17 @@ class TreeKernel : public VectorKernel<typename Arithmetic::T> {
   }
 
  private:
-  static HWY_INLINE Vector<T> product(const Arithmetic& math, const Strip<T>& strip, std::size_t k,
+  // The sum of `count` products from k, a power of two, for vector v of the row that starts at
+  // `base`.
+  template <std::size_t count>
+  static HWY_INLINE Vector<T> subtree(const Arithmetic& math, const Strip<T>& strip, std::size_t k,
                                       std::size_t base, std::size_t v) {
-    return math.multiply(strip.a(element_plane, k, base + v), strip.b(element_plane, k, v));
+    if constexpr (count == 1) {
+      return math.multiply(strip.a(element_plane, k, base), strip.b(element_plane, k, v));
+    } else {
+      return math.add(subtree<count / 2>(math, strip, k, base, v),
+                      subtree<count / 2>(math, strip, k + count / 2, base, v));
+    }
   }
 
   static HWY_INLINE void run_loop(const Arithmetic& math, const Strip<T>& strip, Cell<T>& cell) {
@@ -173,26 +183,36 @@ class TreeKernel : public VectorKernel<typename Arithmetic::T> {
     }
   }
 
-  // Subtrees wait on a stack and merge like the carries of a binary counter, which pairs the same
-  // neighbours as adding level by level.
+  template <std::size_t leaf>
+  HWY_INLINE void run_steps(const Arithmetic& math, const Strip<T>& strip, Cell<T>& cell) const {
+    for (std::size_t first = strip.ks.begin; first < strip.ks.end; first += lanes_) {
+      for (std::size_t row = 0; row < cell_rows; ++row) {
+        step_row<leaf>(math, strip, first, row * cell_vectors, cell);
+      }
+    }
+  }
+
+  // Subtrees of `leaf` products wait on a stack and merge like the carries of a binary counter,
+  // which pairs the same neighbours as adding level by level.
+  template <std::size_t leaf>
   HWY_INLINE void step_row(const Arithmetic& math, const Strip<T>& strip, std::size_t first,
                            std::size_t base, Cell<T>& cell) const {
-    Vector<T> stack[std::bit_width(max_lanes) + 1][cell_vectors];
-    LPMAC_UNROLLED(v, cell_vectors) stack[0][v] = cell[base + v];
-    std::size_t depth = 1;
-    for (std::size_t lane = 0; lane < lanes_; ++lane) {
-      Vector<T> top[cell_vectors];
-      LPMAC_UNROLLED(v, cell_vectors) top[v] = product(math, strip, first + lane, base, v);
-      // After the last lane everything merges, down to the running sum.
-      for (std::size_t merges = lane + 1 == lanes_ ? depth : std::countr_one(lane); merges > 0;
-           --merges) {
+    Vector<T> stack[std::bit_width(max_lanes)][cell_vectors];
+    Vector<T> top[cell_vectors];
+    std::size_t depth = 0;
+    for (std::size_t lane = 0;; lane += leaf) {
+      LPMAC_UNROLLED(v, cell_vectors) top[v] = subtree<leaf>(math, strip, first + lane, base, v);
+      // After the last lane everything merges.
+      const bool last = lane + leaf == lanes_;
+      for (std::size_t merges = last ? depth : std::countr_one(lane / leaf); merges > 0; --merges) {
         --depth;
         LPMAC_UNROLLED(v, cell_vectors) top[v] = math.add(stack[depth][v], top[v]);
       }
+      if (last) break;
       LPMAC_UNROLLED(v, cell_vectors) stack[depth][v] = top[v];
       ++depth;
     }
-    LPMAC_UNROLLED(v, cell_vectors) cell.set(base + v, stack[0][v]);
+    LPMAC_UNROLLED(v, cell_vectors) cell.set(base + v, math.add(cell[base + v], top[v]));
   }
 
   Arithmetic math_;
