@@ -2,8 +2,8 @@
 """The speed of the fast engine, as ratios to OpenBLAS sgemm and other tools in the same run.
 
 lpmac is timed as a whole process that reads float32 npy files; sgemm as the call alone, through
-NumPy. Both are CPU time on one thread, the best of several runs. mmasim and SCALE-Sim are compared
-if this Python has them.
+NumPy. Both are CPU time on one thread, the best of several runs. The two take turns, since a shared
+machine's speed drifts. mmasim and SCALE-Sim are compared if this Python has them.
 """
 
 import argparse
@@ -12,15 +12,29 @@ import json
 import os
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
 from timing import LPMAC, Usage, against_scalesim, lpmac, measure
 
 HEADLINE = ("h100-e4m3", "h100-bf16", "deepseek-v3", "b200-nvfp4", "tpu-bf16", "mi300-bf16")
 Shape = tuple[int, int, int]
+
+# In a process of its own, since a child's peak memory starts at its parent's.
+OPERANDS = """
+import sys, numpy as np
+a_path, b_path, data, *shape = sys.argv[1:]
+m, n, k = map(int, shape)
+random = np.random.default_rng(0)
+a, b = (random.standard_normal(sides, np.float32) for sides in ((m, k), (k, n)))
+if data == "outliers":
+    a[:, ::128] *= 50
+elif data != "normal":
+    for operand in (a, b):
+        operand.flat[random.integers(operand.size, size=8)] = float(data)
+np.save(a_path, a)
+np.save(b_path, b)
+"""
 
 # In a process of its own, since OpenBLAS reads its settings once.
 SGEMM = """
@@ -31,7 +45,7 @@ def once():
     start = time.process_time()
     np.matmul(a, b, out=d)
     return time.process_time() - start
-print(min(once() for _ in range(3)))
+print(min(once() for _ in range(2)))
 """
 
 MMASIM = """
@@ -58,34 +72,38 @@ class Bench:
         self.size: int = arguments.size
         self.runs: int = arguments.runs
         self.traces: list[str] = arguments.trace
-        self.macs, self.sgemm = 0, 0.0
+        self.products: dict[Shape, int] = {}  # how many of each shape a run has
+
+    @property
+    def macs(self) -> int:
+        return sum(m * n * k * count for (m, n, k), count in self.products.items())
+
+    def sgemm(self) -> float:
+        return sum(sgemm_seconds(shape) * count for shape, count in self.products.items())
 
     def use(self, shape: Shape, data: str = "normal") -> None:
         """Writes the operands of the runs that follow."""
-        m, n, k = shape
-        random = np.random.default_rng(0)
-        a = random.standard_normal((m, k), np.float32)
-        b = random.standard_normal((k, n), np.float32)
-        if data == "outliers":
-            a[:, ::128] *= 50
-        elif data != "normal":
-            for operand in (a, b):
-                operand.flat[random.integers(operand.size, size=8)] = float(data)
-        np.save(self.a, a)
-        np.save(self.b, b)
-        self.macs, self.sgemm = m * n * k, sgemm_seconds(shape)
-        print(f"{m}x{n}x{k}, {data}: sgemm {self.macs / self.sgemm / 1e9:.1f} GMAC/s")
+        measure([sys.executable, "-c", OPERANDS, self.a, self.b, data, *map(str, shape)])
+        self.products = {shape: 1}
+        print(f"{'x'.join(map(str, shape))}, {data}")
 
     def run(self, design: str, *options: str, engine: str = "fast", threads: int = 1) -> Usage:
         work = [] if "--trace" in options else ["--a", self.a, "--b", self.b]
         how = ["--engine", engine, "--no-metrics", "--threads", str(threads)]
-        return min(lpmac("--design", design, *work, *how, *options) for _ in range(self.runs))
+        return lpmac("--design", design, *work, *how, *options)
+
+    def ratio(self, first: Callable[[], float], second: Callable[[], float]) -> float:
+        """Of the best times of two measurements that take turns."""
+        turns = [(first(), second()) for _ in range(self.runs)]
+        return min(turn[0] for turn in turns) / min(turn[1] for turn in turns)
 
     def show(self, design: str, *options: str) -> float:
-        usage = self.run(design, *options)
+        turns = [(self.sgemm(), self.run(design, *options)) for _ in range(self.runs)]
+        sgemm, usage = min(turn[0] for turn in turns), min(turn[1] for turn in turns)
         print(
-            f"  {' '.join([design, *options[1:]]):44} {self.sgemm / usage.seconds:6.3f}x sgemm "
-            f"{self.macs / usage.seconds / 1e9:6.1f} GMAC/s {usage.megabytes:5.0f} MB",
+            f"  {' '.join([design, *options[1:]]):44} {sgemm / usage.seconds:6.3f}x sgemm, "
+            f"{self.macs / usage.seconds / 1e9:5.1f} of {self.macs / sgemm / 1e9:5.1f} GMAC/s, "
+            f"{usage.megabytes:4.0f} MB",
             flush=True,
         )
         return usage.seconds
@@ -132,33 +150,33 @@ def data(bench: Bench) -> None:
 def captured(bench: Bench) -> None:
     for trace in bench.traces:
         output = lpmac("--design", HEADLINE[0], "--trace", trace, "--timing-only").output
-        batches: dict[Shape, int] = {}
+        bench.products = {}
         for layer in json.loads(output)["layers"]:
             shape = (layer["m"], layer["n"], layer["k"])
-            batches[shape] = batches.get(shape, 0) + layer["batch"]
-        bench.macs = sum(m * n * k * batch for (m, n, k), batch in batches.items())
-        bench.sgemm = sum(sgemm_seconds(shape) * batch for shape, batch in batches.items())
-        print(f"captured: sgemm {bench.macs / bench.sgemm / 1e9:.1f} GMAC/s")
+            bench.products[shape] = bench.products.get(shape, 0) + layer["batch"]
+        print(Path(trace).name)
         for design in HEADLINE:
             bench.show(design, "--trace", trace)
 
 
 def scaling(bench: Bench) -> None:
-    def elapsed(threads: int) -> float:
-        start = time.perf_counter()
-        bench.run(HEADLINE[1], threads=threads)
-        return time.perf_counter() - start
+    def elapsed(threads: int) -> Callable[[], float]:
+        return lambda: bench.run(HEADLINE[1], threads=threads).elapsed
+
+    def seconds(design: str, engine: str) -> Callable[[], float]:
+        return lambda: bench.run(design, engine=engine).seconds
 
     side = round(bench.size / 10 ** (1 / 3))
     bench.use((side, side, side))
     small = bench.show(HEADLINE[1])
     bench.square()
     print(f"  ten times the MACs take {bench.show(HEADLINE[1]) / small:.1f} times as long")
-    print(f"  two threads are {elapsed(1) / elapsed(2):.2f} times as fast, by the clock")
+    speedup = bench.ratio(elapsed(1), elapsed(2))
+    print(f"  two threads are {speedup:.2f} times as fast, by the clock")
     bench.use((2048, 2048, 2048))
     for design in HEADLINE:
-        fast = bench.show(design)
-        print(f"    the model engine takes {bench.run(design, engine='model').seconds / fast:.2f}x")
+        ratio = bench.ratio(seconds(design, "model"), seconds(design, "fast"))
+        print(f"  {design}: the model engine takes {ratio:.2f} times as long as the fast one")
 
 
 def mmasim(bench: Bench) -> None:
@@ -191,7 +209,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=list(PARTS), default=list(PARTS))
     parser.add_argument("--size", type=int, default=3072, help="the side of square products")
-    parser.add_argument("--runs", type=int, default=2)
+    parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--trace", nargs="*", default=[], help="traces with captured tensors")
     parser.add_argument("--avx2", action="store_true", help="hold both sides to AVX2")
     arguments = parser.parse_args()

@@ -12,6 +12,7 @@ import json
 import os
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -60,18 +61,21 @@ scalesim(save_disk_space=True, verbose=False, config=config, topology=table, lay
 
 class Usage(NamedTuple):
     seconds: float
-    megabytes: float  # the peak of the largest process
+    megabytes: float  # the peak of the largest process, never less than this program's own
     output: str
+    elapsed: float
 
 
 def measure(command: list[str]) -> Usage:
+    start = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         assert process.stdout is not None
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
     if status != 0:
         raise SystemExit(f"{command[0]} failed")
-    return Usage(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000, output)
+    elapsed = time.perf_counter() - start
+    return Usage(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000, output, elapsed)
 
 
 def lpmac(*arguments: str, runs: int = 1) -> Usage:
