@@ -26,6 +26,7 @@ lpmac_layer(workload USES design PRIVATE Boost::headers)
 lpmac_embed(lpmac_workload trace_files ${PROJECT_SOURCE_DIR}/traces/*.toml)
 
 lpmac_layer(sim USES design PUBLIC PkgConfig::systemc PRIVATE nlohmann_json::nlohmann_json)
+target_compile_options(lpmac_sim PRIVATE -fopenmp-simd)
 target_compile_definitions(lpmac_sim PUBLIC SC_CPLUSPLUS=${LPMAC_SYSTEMC_STANDARD})
 
 lpmac_layer(cosim USES sim workload PRIVATE ${CMAKE_DL_LIBS})

@@ -105,17 +105,27 @@ Word load_word(const std::byte* in) {
   return word;
 }
 
-// As nearly every result is stored.
-bool is_float(const Packing& packing) { return packing.format == fp32 && packing.bits == 32; }
+// Whether a code is the leading bits of a float, alone in a word: so are bf16 and most results.
+bool is_short_float(const Packing& packing) {
+  const Format& format = packing.format;
+  return format.bits <= fp32.bits && format.fraction_bits > 0 &&
+         format == ieee_format(fp32.exponent_bits, format.fraction_bits) &&
+         (packing.bits == 16 || packing.bits == 32);
+}
 
-template <class T>
-void pack_floats(const Matrix<T>& values, const Area& area, std::byte* out) {
+template <class Word, class T>
+void pack_short_floats(const Format& format, const Matrix<T>& values, const Area& area,
+                       std::byte* out) {
+  const int shift = fp32.bits - format.bits;
   for (std::size_t row = area.rows.begin; row < area.rows.end; ++row) {
-    for (const T value : values.row(row, area.cols)) {
-      const auto single = static_cast<float>(value);
-      std::memcpy(out, &single, sizeof single);
-      out += sizeof single;
+    const std::span<const T> line = values.row(row, area.cols);
+#pragma omp simd
+    for (std::size_t i = 0; i < line.size(); ++i) {
+      const auto code =
+          static_cast<Word>(std::bit_cast<std::uint32_t>(static_cast<float>(line[i])) >> shift);
+      std::memcpy(out + i * sizeof code, &code, sizeof code);
     }
+    out += line.size() * sizeof(Word);
   }
 }
 
@@ -141,9 +151,11 @@ Matrix<T> unpack_area(const Packing& packing, const std::byte* in, const Area& p
   const auto code = [in, width = packing.bits, mask = code_mask(packing.bits)](std::size_t index) {
     return load_word<std::uint64_t>(in + index * width / 8) >> (index * width % 8) & mask;
   };
-  if (is_float(packing)) {
-    return gather_area<T>(packed, wanted,
-                          [=](std::size_t i) { return load_word<float>(in + i * sizeof(float)); });
+  if (is_short_float(packing) && packing.bits == 32) {
+    return gather_area<T>(
+        packed, wanted, [in, shift = fp32.bits - packing.format.bits](std::size_t i) {
+          return std::bit_cast<float>(load_word<std::uint32_t>(in + i * sizeof(float)) << shift);
+        });
   }
   if (packing.bits > widest_tabled) {
     const Codec codec(packing.format);
@@ -174,7 +186,10 @@ Packing Packing::tight(const Format& format) {
 
 template <class T>
 void Packing::pack(const Matrix<T>& values, const Area& area, std::byte* out) const {
-  if (is_float(*this)) return pack_floats(values, area, out);
+  if (is_short_float(*this)) {
+    return bits == 16 ? pack_short_floats<std::uint16_t>(format, values, area, out)
+                      : pack_short_floats<std::uint32_t>(format, values, area, out);
+  }
   const Codec codec(format);
   const std::size_t width = bits;
   std::uint64_t word = 0;

@@ -19,12 +19,19 @@ class AlignedProducts : public VectorKernel<T> {
 
   void prepare(const PackedRow<T>& row) const override {
     alignment_.prepare(row);
+    // Neighbours meet in registers, since a load that straddles two fresh stores stalls.
+    using Index = hwy::MakeSigned<T>;
+    constexpr auto last = static_cast<Index>(vector_lanes<T> - 1);
+    const auto one_up =
+        hn::IndicesFromVec(Tag<T>(), hn::And(hn::Iota(Tag<Index>(), last), splat(last)));
+    Vector<T> before = splat<T>(0);
     for (std::size_t k = 0; k < row.length; k += vector_lanes<T>) {
-      store(take_sign(row.at(element_plane, k)), row.at(sign_plane, k));
-    }
-    for (std::size_t k = 0; k < row.length; k += vector_lanes<T>) {
-      const T* signs = row.at(sign_plane, k);
-      store(hn::Xor(load(signs), load(signs - 1)), row.at(change_plane, k));
+      const Vector<T> signs = take_sign(row.at(element_plane, k));
+      const Vector<T> rotated = hn::TableLookupLanes(signs, one_up);
+      store(signs, row.at(sign_plane, k));
+      store(hn::Xor(signs, hn::IfThenElse(hn::FirstN(Tag<T>(), 1), before, rotated)),
+            row.at(change_plane, k));
+      before = rotated;
     }
     for (std::size_t k = 0; k < row.length; k += run_) {
       *row.at(change_plane, k) = *row.at(sign_plane, k);
