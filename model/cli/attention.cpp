@@ -77,6 +77,7 @@ int run_attention(const Arguments& arguments) {
   const attention::Softmax softmax = attention_softmax(arguments);
   const std::vector<attention::Form> forms = attention_forms(arguments);
   validate(design, work, softmax);
+  require_writable(arguments, {"out"});
   if (!arguments.has("timing-only")) require_memory_for(work, softmax, forms);
 
   std::vector<Record> costs;

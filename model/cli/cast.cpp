@@ -33,6 +33,7 @@ int run_cast(const Arguments& arguments) {
     throw InputError("give either values to cast, or a tensor with --in and perhaps --out");
   }
   if (arguments.has("in")) {
+    require_writable(arguments, {"out"});
     const Tensor tensor = tensor_option(arguments, "in");
     const Conversion conversion = cast_tensor(tensor, rounder, seed);
     write_out(arguments, tensor.shape(), conversion.values.values());

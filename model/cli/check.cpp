@@ -1,5 +1,7 @@
 #include "lpmac/cli/check.hpp"
 
+#include <filesystem>
+
 #include "lpmac/cli/commands.hpp"
 #include "lpmac/cli/common.hpp"
 #include "lpmac/design/file.hpp"
@@ -16,6 +18,7 @@ Design checked_design(const Arguments& arguments, const Vectors& vectors) {
     throw InputError("{} names no design; give one with --design", path);
   }
   Design design;
+  design.about.name = std::filesystem::path(path).filename();  // unless the file names a design
   at_place(path, [&] {
     if (!vectors.design.empty()) design = read_design(vectors.design).design;
     apply_settings(design, vectors.settings);

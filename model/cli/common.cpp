@@ -8,6 +8,7 @@
 #include "lpmac/report/json.hpp"
 #include "lpmac/report/table.hpp"
 #include "lpmac/support/error.hpp"
+#include "lpmac/support/files.hpp"
 #include "lpmac/tensor/npy.hpp"
 
 namespace lpmac::cli {
@@ -22,6 +23,8 @@ std::string shell_word(const std::string& word) {
   for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
   return quoted + '\'';
 }
+
+bool in_memory(const std::string& output) { return host().keep && output == memory_out; }
 
 }  // namespace
 
@@ -88,10 +91,17 @@ GivenOperand operand_option(const Arguments& arguments, const std::string& name)
   return host().tensors.contains(text) ? GivenOperand{host().tensors.at(text)} : load_operand(text);
 }
 
+void require_writable(const Arguments& arguments, std::initializer_list<const char*> options) {
+  for (const char* option : options) {
+    if (!arguments.has(option) || in_memory(arguments.text(option))) continue;
+    const Draft trial(arguments.text(option));
+  }
+}
+
 void write_out(const Arguments& arguments, const Shape& shape, std::span<const double> values,
                bool exact) {
   if (!arguments.has("out")) return;
-  if (host().keep && arguments.text("out") == memory_out) return host().keep(shape, values);
+  if (in_memory(arguments.text("out"))) return host().keep(shape, values);
   const std::size_t rounded = write_npy(arguments.text("out"), shape, values);
   if (exact && rounded != 0) {
     warn(fmt::format("{} holds float32, so {} of its values are rounded", arguments.text("out"),

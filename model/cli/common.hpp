@@ -37,6 +37,9 @@ std::string command_line(const std::string& name, const Arguments& arguments,
 Tensor tensor_option(const Arguments& arguments, const std::string& name);
 GivenOperand operand_option(const Arguments& arguments, const std::string& name);
 
+// Throws now, and not after a long run, if the file of one of these options cannot be written.
+void require_writable(const Arguments& arguments, std::initializer_list<const char*> options);
+
 // Writes float32 values to the file of --out, if there is one. Warns if that rounds values that
 // are meant to be `exact`.
 void write_out(const Arguments& arguments, const Shape& shape, std::span<const double> values,

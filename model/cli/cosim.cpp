@@ -38,13 +38,8 @@ void refuse_clashes(const Arguments& arguments) {
   clash("exhaustive", arguments.has("replay"), "cannot go with --replay");
 }
 
-// An empty draft of the option's file, which shows before a long run that it can be written.
-// Verilator would not report that it cannot.
 std::unique_ptr<Draft> draft_of(const Arguments& arguments, const std::string& option) {
-  if (!arguments.has(option)) return {};
-  auto draft = std::make_unique<Draft>(arguments.text(option));
-  write_file(draft->path(), arguments.text(option), [](std::ostream&) {});
-  return draft;
+  return arguments.has(option) ? std::make_unique<Draft>(arguments.text(option)) : nullptr;
 }
 
 CosimOptions cosim_options(const Arguments& arguments) {
@@ -142,7 +137,7 @@ int run_cosim(const Arguments& arguments) {
   CosimOptions options = cosim_options(arguments);
   const auto waves = draft_of(arguments, "waves");
   const auto coverage = draft_of(arguments, "coverage");
-  for (const char* written_last : {"junit", "save"}) draft_of(arguments, written_last);
+  require_writable(arguments, {"junit", "save"});
   if (waves) options.waves = waves->path();
   if (coverage) options.coverage = coverage->path();
   const bool work = has_work(arguments);

@@ -27,6 +27,7 @@ Numerics quantizer_from(const Arguments& arguments) {
 
 int run_quantize(const Arguments& arguments) {
   const Numerics numerics = quantizer_from(arguments);
+  require_writable(arguments, {"out"});
   const GivenOperand given = operand_option(arguments, "in");
   const Conversion conversion =
       quantize_tensor(real_values(given, numerics.a, Side::a), numerics.a, numerics.seed);

@@ -41,6 +41,7 @@ void write_d(const Arguments& arguments, const Layer& layer, const std::vector<M
 int run_design(const Arguments& arguments) {
   const Design design = design_from(arguments);
   const RunOptions options = run_options(arguments);
+  require_writable(arguments, {"out", "report"});
   const Workload work = work_from(arguments);
   if (options.keep_d && work.layers.size() > 1) {
     throw InputError("--out holds one layer's D, but the trace has {} layers", work.layers.size());

@@ -70,6 +70,8 @@ Draft::Draft(const std::filesystem::path& target) : target_(target) {
   namespace fs = std::filesystem;
   std::error_code ignored;
   const fs::file_status status = fs::status(target, ignored);
+  if (fs::is_directory(status))
+    throw InputError("cannot write {}: it is a folder", target.string());
   // A rename would replace a device, a pipe or a link instead of writing to it.
   if (fs::exists(status) && !fs::is_regular_file(status)) return;
   if (fs::exists(status)) target_ = fs::canonical(target);

@@ -54,7 +54,10 @@ TEST(Dut, AMismatchIsShrunkSavedAndReported) {
   // The file records what the unit gave, so `check` disagrees with it, and a mended unit passes.
   const Vectors vectors = read_vectors(saved);
   EXPECT_EQ(vectors.d[0], -vectors.a(0, 9) * vectors.b(0, 9));
-  EXPECT_EQ(run_lpmac({"check", saved}).status, 1);
+  const Outcome checked = run_lpmac({"check", saved, "--json"});
+  EXPECT_EQ(checked.status, 1);
+  EXPECT_EQ(nlohmann::json::parse(checked.out)["design"],
+            std::filesystem::path(saved).filename().string());
   EXPECT_EQ(cosim_dut(example_dut(), {"--replay", saved}).status, 0);
 }
 

@@ -55,6 +55,7 @@ int run_identify(const Arguments& arguments) {
       throw InputError("--{} would overwrite the recording {}; name another file", output, path);
     }
   }
+  require_writable(arguments, {"out", "probe"});
   const Vectors vectors = read_vectors(path);
   const Safetensors file(path);
   const debug::IdentifyOptions options{
