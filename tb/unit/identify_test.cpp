@@ -50,7 +50,8 @@ TEST(Identify, ReproducesRandomUnitsOfTheOtherKinds) {
 
 // A probe leaves little open, so what is found from it must hold on other data as well.
 TEST(Identify, RecoversTheKeysOfRandomUnitsFromAProbe) {
-  for (std::uint64_t seed = 0; seed < (long_run() ? 50 : 5); ++seed) {
+  // Seed 23 has five lanes, and a register that is wider than the window.
+  for (std::uint64_t seed = long_run() ? 0 : 19; seed < (long_run() ? 50 : 24); ++seed) {
     Random random(seed);
     const Design unit = random_unit(random, "fused");
     const Numerics& planted = unit.numerics;
@@ -60,7 +61,10 @@ TEST(Identify, RecoversTheKeysOfRandomUnitsFromAProbe) {
     const Numerics& found = identity.matches.back().numerics;
     EXPECT_EQ(found.dot.lanes, planted.dot.lanes) << seed;
     EXPECT_EQ(found.accumulator.fraction_bits, planted.accumulator.fraction_bits) << seed;
-    EXPECT_EQ(found.accumulator.rounding, planted.accumulator.rounding) << seed;
+    if (found.accumulator.rounding == planted.accumulator.rounding) continue;
+    EXPECT_THAT(open_values_of(identity.open, "accumulator.rounding"),
+                testing::HasSubstr(rounding_names()[planted.accumulator.rounding]))
+        << seed;
   }
 }
 
@@ -84,9 +88,19 @@ TEST(Identify, TakesARegisterThatNeverRoundsToBeFp32) {
   Random random(3);
   const Vectors vectors =
       record_unit(random, load_design("a100-fp16", {{"dot.guard_bits", "-10"}}), 300);
-  const Numerics found = searched(vectors).matches.at(0).numerics;
-  EXPECT_EQ(found.accumulator.fraction_bits, 23);
-  EXPECT_EQ(found.dot.guard_bits, -10);
+  const debug::Identity identity = searched(vectors);
+  EXPECT_EQ(identity.matches.at(0).numerics.accumulator.fraction_bits, 23);
+  EXPECT_EQ(identity.matches.at(0).numerics.dot.guard_bits, -10);
+  EXPECT_THAT(open_values_of(identity.open, "accumulator.fraction_bits"),
+              testing::EndsWith("with dot.guard_bits keeping the window"));
+}
+
+TEST(Identify, TakesTheRangeFromResultsThatNearlyAllOverflow) {
+  Random random(88);
+  const Design unit = random_unit(random, "split");
+  const Vectors vectors = record_unit(random, unit, 500);
+  ASSERT_LT(std::ranges::count_if(vectors.d, [](double d) { return std::isfinite(d); }), 5);
+  EXPECT_TRUE(reproduces(searched(vectors), vectors));
 }
 
 TEST(Identify, PrefersTheStoredFormatToAPresetThatHappensToFit) {

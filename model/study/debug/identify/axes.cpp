@@ -105,6 +105,10 @@ std::optional<Numerics> Axis::with(const Numerics& numerics, std::size_t index) 
   Design design{{}, numerics, {}};
   if (!key->condition.holds(design)) return std::nullopt;
   key->field.set(design, values[index]);
+  if (keeps_window) {
+    design.numerics.dot.guard_bits +=
+        numerics.accumulator.fraction_bits - design.numerics.accumulator.fraction_bits;
+  }
   if (!is_valid(design.numerics)) return std::nullopt;
   return std::move(design.numerics);
 }
@@ -192,6 +196,13 @@ std::vector<OpenKey> open_keys(const Numerics& numerics, const Recording& record
     // A wider format holds the same operands, and a cast to the sum's own format does nothing.
     if (names_data(key) || (key == "epilogue.stages" && numerics.epilogue.empty())) return;
     open[i] = {key, open_values(axes[i], numerics, recording)};
+    if (key != "accumulator.fraction_bits" || !open[i].values.empty()) return;
+    // This key alone moves the alignment window too, which the data may settle and the register
+    // not.
+    Axis register_only = axes[i];
+    register_only.keeps_window = true;
+    const std::string widths = open_values(register_only, numerics, recording);
+    if (!widths.empty()) open[i].values = widths + ", with dot.guard_bits keeping the window";
   });
   std::erase_if(open, [](const OpenKey& key) { return key.values.empty(); });
   return open;

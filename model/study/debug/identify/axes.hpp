@@ -12,6 +12,7 @@ struct Axis {
   const Key* key;
   std::vector<std::string> values;  // unless `ordered`, the plainest first
   bool ordered = false;             // whether the values that fit a recording form one run
+  bool keeps_window = false;        // whether the guard bits make up for the accumulator's width
 
   // Nothing where the key has no effect or contradicts another.
   [[nodiscard]] std::optional<Numerics> with(const Numerics& numerics, std::size_t index) const;

@@ -82,6 +82,14 @@ Format result_format(std::span<const double> results) {
   return ieee_format(holds_all(ieee_format(8, bits), results) && bits <= 32 ? 8 : 11, bits);
 }
 
+int exponent_bits_of(std::span<const double> results, const Format& result) {
+  int bits = 2;
+  while (bits < result.exponent_bits &&
+         !holds_all(ieee_format(bits, result.fraction_bits), results))
+    ++bits;
+  return bits;
+}
+
 struct VectorFacts {
   double ideal = 0;
   double largest = 0;  // of the terms and the result
@@ -140,11 +148,14 @@ Clues::Clues(const Recording& recording, const StoredFormats& stored)
   base.promotion.format = result;
 
   const std::vector<double>& d = recording.vectors().d;
+  least_exponent_bits = exponent_bits_of(d, result);
   std::vector<VectorFacts> facts;
   for (std::size_t i = 0; i < d.size(); ++i) {
     facts.push_back(facts_of(recording.operands(i), d[i], base));
     ideal.push_back(facts[i].ideal);
     whole_results = whole_results && std::isfinite(d[i]) && d[i] == std::trunc(d[i]);
+    overflows_early = overflows_early || (std::isinf(d[i]) && std::isfinite(ideal[i]) &&
+                                          least_exponent_bits < result.exponent_bits);
     if (facts[i].largest == 0) continue;
     min_exponent = std::min(min_exponent, std::ilogb(facts[i].smallest));
     max_exponent = std::max(max_exponent, std::ilogb(facts[i].largest));

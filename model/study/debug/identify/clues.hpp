@@ -37,6 +37,9 @@ struct Clues {
   // among those the ones whose results are inexact.
   std::vector<std::size_t> plain;
   std::vector<std::size_t> by_plainness;  // every vector
+  int least_exponent_bits = 0;            // that hold every result
+  bool overflows_early =
+      false;  // whether finite terms gave infinity though `result` has more range
   bool plain_has_subnormals = false;
   int precision = 0;  // their median error, in bits below their largest term
 };

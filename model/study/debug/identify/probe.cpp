@@ -39,6 +39,7 @@ class ProbeVector {
     fill_scales(guess_.b, probe_.b_scale);
     for (int i = 0; i < terms; ++i)
       set_product(terms == k ? i : between(0, k - 1), top - between(0, spread));
+    if (index_ % 16 >= 14) fill_last_step(k, top);
     if (k > 2 && between(0, 3) == 0) cancel_pair(k, top + between(0, window + 12));
     // Libraries may not hand c to the unit, so half of the vectors do without.
     if (index_ % 2 == 0) return;
@@ -95,6 +96,15 @@ class ProbeVector {
     probe_.b(index_, k) = value(b, exponent - own);
   }
 
+  // A sum that carries far above its terms shows how wide the register is beyond the alignment
+  // window, but only in the last step, since any later one would cut it to the window again.
+  void fill_last_step(int k, int exponent) {
+    const int first = std::max(k - static_cast<int>(guess_.dot.lanes), 0);
+    one_sign_ = true;
+    for (int i = 0; i < first; ++i) probe_.a(index_, i) = 0;
+    for (int i = first; i < k; ++i) set_product(i, exponent);
+  }
+
   void cancel_pair(int k, int exponent) {
     const int first = between(0, k - 2);
     const int second = between(0, 1) == 0 ? first + 1 : between(first + 1, k - 1);
@@ -134,7 +144,8 @@ std::size_t probe_length(const Numerics& guess) {
     const std::optional<Block>& block = operand->scale.block;
     if (block && block->k != Block::whole) length = std::max(length, 2 * block->k);
   }
-  return std::min(std::bit_ceil(length), max_lanes);
+  // Whole windows, so that the last step is full.
+  return std::min(ceil_div(std::bit_ceil(length), window) * window, max_lanes);
 }
 
 Vectors make_probe(const Numerics& guess, std::size_t k, std::uint64_t seed) {

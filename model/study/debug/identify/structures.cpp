@@ -33,6 +33,13 @@ void vary_inputs(Branches branches, const Clues& clues) {
   branches.add(2, [](Numerics& n) { n.b.flush_subnormals = true; });
 }
 
+// Results that overflow where their format would not point to an accumulator of less range.
+void vary_range(Branches branches, const Clues& clues) {
+  branches.keep();
+  if (!clues.overflows_early) return;
+  branches.add(1, [&](Numerics& n) { n.accumulator.exponent_bits = clues.least_exponent_bits; });
+}
+
 void vary_scaling(Branches branches) {
   const Numerics& numerics = branches.from.numerics;
   branches.keep();
@@ -144,6 +151,7 @@ std::vector<Structure> structures_for(const Clues& clues, std::size_t k) {
     all = std::move(varied);
   };
   vary(vary_inputs, clues);
+  vary(vary_range, clues);
   vary(vary_scaling);
   vary(vary_kind, clues);
   vary(vary_lanes, k);
