@@ -101,14 +101,15 @@ bool names_data(const std::string& key) {
 
 }  // namespace
 
+void keep_window(Numerics& numerics, const Numerics& from) {
+  numerics.dot.guard_bits += from.accumulator.fraction_bits - numerics.accumulator.fraction_bits;
+}
+
 std::optional<Numerics> Axis::with(const Numerics& numerics, std::size_t index) const {
   Design design{{}, numerics, {}};
   if (!key->condition.holds(design)) return std::nullopt;
   key->field.set(design, values[index]);
-  if (keeps_window) {
-    design.numerics.dot.guard_bits +=
-        numerics.accumulator.fraction_bits - design.numerics.accumulator.fraction_bits;
-  }
+  if (keeps_window) keep_window(design.numerics, numerics);
   if (!is_valid(design.numerics)) return std::nullopt;
   return std::move(design.numerics);
 }
@@ -174,8 +175,8 @@ Numerics simplified(Numerics numerics, const Recording& recording, const std::ve
   }
   // Under a narrow window, the results bound the register from below only. fp32 is the likeliest.
   Numerics single = numerics;
-  single.dot.guard_bits += numerics.accumulator.fraction_bits - fp32.fraction_bits;
   single.accumulator.fraction_bits = fp32.fraction_bits;
+  keep_window(single, numerics);
   if (numerics.dot.guard_bits < 0 && recording.reproduced_by(single)) numerics = single;
   // Keys without effect go back to their defaults.
   const Design found{{}, numerics, {}};
@@ -197,8 +198,7 @@ std::vector<OpenKey> open_keys(const Numerics& numerics, const Recording& record
     if (names_data(key) || (key == "epilogue.stages" && numerics.epilogue.empty())) return;
     open[i] = {key, open_values(axes[i], numerics, recording)};
     if (key != "accumulator.fraction_bits" || !open[i].values.empty()) return;
-    // This key alone moves the alignment window too, which the data may settle and the register
-    // not.
+    // The data may settle the alignment window, which this key moves too, but not the register.
     Axis register_only = axes[i];
     register_only.keeps_window = true;
     const std::string widths = open_values(register_only, numerics, recording);

@@ -18,6 +18,9 @@ struct Axis {
   [[nodiscard]] std::optional<Numerics> with(const Numerics& numerics, std::size_t index) const;
 };
 
+// Makes up in guard bits for what the accumulator's width has changed since `from`.
+void keep_window(Numerics& numerics, const Numerics& from);
+
 std::vector<Axis> axes_for(const Clues& clues, std::size_t k);
 
 // Sets keys back to their plainest values, as far as the recording is still reproduced.

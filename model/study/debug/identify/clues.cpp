@@ -148,18 +148,18 @@ Clues::Clues(const Recording& recording, const StoredFormats& stored)
   base.promotion.format = result;
 
   const std::vector<double>& d = recording.vectors().d;
-  least_exponent_bits = exponent_bits_of(d, result);
+  bool overflows = false;
   std::vector<VectorFacts> facts;
   for (std::size_t i = 0; i < d.size(); ++i) {
     facts.push_back(facts_of(recording.operands(i), d[i], base));
     ideal.push_back(facts[i].ideal);
     whole_results = whole_results && std::isfinite(d[i]) && d[i] == std::trunc(d[i]);
-    overflows_early = overflows_early || (std::isinf(d[i]) && std::isfinite(ideal[i]) &&
-                                          least_exponent_bits < result.exponent_bits);
+    overflows = overflows || (std::isinf(d[i]) && std::isfinite(ideal[i]));
     if (facts[i].largest == 0) continue;
     min_exponent = std::min(min_exponent, std::ilogb(facts[i].smallest));
     max_exponent = std::max(max_exponent, std::ilogb(facts[i].largest));
   }
+  if (overflows) likely_exponent_bits = exponent_bits_of(d, result);
 
   // A result that is not even the rounded exact sum tells most.
   const Rounder nearest{result};

@@ -27,6 +27,8 @@ struct Clues {
   OperandClues a, b;
   Numerics base;  // the likeliest formats, with default rules
   Format result;  // as precise as the results are
+  // Those of `result`, or if finite terms gave infinity, the fewest that hold every result.
+  int likely_exponent_bits = result.exponent_bits;
   bool whole_results = true;
   int min_exponent = 0;  // of any product or c
   int max_exponent = 0;
@@ -37,9 +39,6 @@ struct Clues {
   // among those the ones whose results are inexact.
   std::vector<std::size_t> plain;
   std::vector<std::size_t> by_plainness;  // every vector
-  int least_exponent_bits = 0;            // that hold every result
-  bool overflows_early =
-      false;  // whether finite terms gave infinity though `result` has more range
   bool plain_has_subnormals = false;
   int precision = 0;  // their median error, in bits below their largest term
 };

@@ -92,7 +92,7 @@ class Refiner {
       all.push_back(*next);
       // Two keys that a unit changes together: the register under a fixed window, and both inputs.
       Numerics twin = *next;
-      twin.dot.guard_bits += from.accumulator.fraction_bits - next->accumulator.fraction_bits;
+      keep_window(twin, from);
       if (next->a.flush_subnormals != from.a.flush_subnormals)
         twin.b.flush_subnormals = next->a.flush_subnormals;
       if (next->a.format != from.a.format) twin.b.format = next->a.format;

@@ -36,8 +36,8 @@ void vary_inputs(Branches branches, const Clues& clues) {
 // Results that overflow where their format would not point to an accumulator of less range.
 void vary_range(Branches branches, const Clues& clues) {
   branches.keep();
-  if (!clues.overflows_early) return;
-  branches.add(1, [&](Numerics& n) { n.accumulator.exponent_bits = clues.least_exponent_bits; });
+  if (clues.likely_exponent_bits == clues.result.exponent_bits) return;
+  branches.add(1, [&](Numerics& n) { n.accumulator.exponent_bits = clues.likely_exponent_bits; });
 }
 
 void vary_scaling(Branches branches) {
